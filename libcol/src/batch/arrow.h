@@ -1,0 +1,24 @@
+/* Vectors to and from the Arrow C data interface. docs/types.md has the mapping of types. */
+#pragma once
+
+#include "batch/pipeline.h"
+
+/* The caller releases *out. layout may be NULL. */
+COL_NODISCARD col_status arrow_export_schema(const col_type *schema, const col_arrow_layout *layout,
+                                             struct ArrowSchema *out, col_error *err);
+
+typedef struct {
+    col_arrow_layout layout;
+    unsigned threads; /* Resolved. With 1, batches are made in the thread that asks for them. */
+    uint64_t limit;   /* Rows; UINT64_MAX for all. */
+    const col_cancel *cancel;
+} col_stream_options;
+
+/* A stream of the source's rows, in order. It takes the source, even on failure. */
+COL_NODISCARD col_status arrow_export_stream(col_source *source, const col_stream_options *options,
+                                             struct ArrowArrayStream *out, col_error *err);
+
+/* A source of the stream's rows, in splits of about `split_bytes` of plain values whatever the
+ * size of its batches. It takes the stream, even on failure. */
+COL_NODISCARD col_status arrow_import_stream(struct ArrowArrayStream *stream, uint64_t split_bytes,
+                                             col_source **out, col_error *err);
