@@ -1,0 +1,10 @@
+# PYTEST_ARGS='-k corpus' narrows the run.
+
+PYTEST = $(WITH_PEERS) COL_BIN=$(abspath $(BUILD)/bin) LIBCOL_LIBRARY=$(abspath $(BUILD)/lib/libcol.so) \
+    PYTHONPATH=$(CURDIR)/connectors/python $(PYTHON) -m pytest -q $(PYTEST_ARGS)
+
+.PHONY: interop
+interop: peers ## Trade files with pyarrow, liborc and Spark
+	@$(install_packages) test spark samples
+	+@$(SUBMAKE) -s all
+	@$(PYTEST) tests/interop
