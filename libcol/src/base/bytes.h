@@ -19,6 +19,14 @@ static inline void store_u64(void *at, uint64_t word) {
     memcpy(at, &word, sizeof word);
 }
 
+/* Copies a string by whole blocks. Both sides must have COL_SLACK bytes after it. */
+static inline void str_copy_loose(void *to, col_str from) {
+    if (from.len <= COL_SLACK)
+        memcpy(to, from.ptr, COL_SLACK);
+    else
+        memcpy(to, from.ptr, from.len);
+}
+
 static inline unsigned bit_width(uint64_t value) {
     return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
 }
@@ -71,6 +79,13 @@ static inline void bitmap_set(uint64_t *bitmap, size_t i) {
 
 static inline void bitmap_clear(uint64_t *bitmap, size_t i) {
     bitmap[i / 64] &= ~((uint64_t)1 << (i % 64));
+}
+
+/* The 1 to 64 bits that start at `first`. */
+static inline uint64_t bitmap_extract(const uint64_t *bitmap, size_t first, size_t bits) {
+    uint64_t word = bitmap[first / 64] >> first % 64;
+    if (first % 64 + bits > 64) word |= bitmap[first / 64 + 1] << (64 - first % 64);
+    return word & low_bits(bits);
 }
 
 /* Ones among the first `bits`. Whatever follows them in the last word is ignored. */

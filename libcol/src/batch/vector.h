@@ -47,6 +47,14 @@ static inline col_str vector_string(const col_vector *vector, size_t row) {
     return ((const col_str *)vector->dictionary->values)[((const uint32_t *)vector->values)[row]];
 }
 
+static inline COL_NODISCARD col_status check_element_count(uint64_t elements, col_error *err) {
+    if (elements <= INT32_MAX) return COL_OK;
+    return col_fail(err, COL_ELIMIT, "the lists of one batch have over %d elements", INT32_MAX);
+}
+
+/* to[i] = from[rows[i]], for slots of any form. */
+void slots_gather(const void *from, size_t width, const uint32_t *rows, size_t count, void *to);
+
 col_datum vector_get(const col_vector *vector, size_t row); /* Of a flat type. */
 
 /* In these, new memory comes from the arena, `out` may be the input, and the result borrows from
@@ -61,6 +69,9 @@ COL_NODISCARD col_status vector_slice(col_arena *arena, const col_vector *vector
 /* Replaces dictionary codes by their strings. Any other vector is passed on as it is. */
 COL_NODISCARD col_status vector_flatten(col_arena *arena, const col_vector *vector, col_vector *out,
                                         col_error *err);
+/* The slots of the rows that are not null, side by side. */
+COL_NODISCARD col_status vector_present(col_arena *arena, const col_vector *vector,
+                                        const void **values, size_t *count, col_error *err);
 /* `count` copies of a flat value, or nulls of any type. */
 COL_NODISCARD col_status vector_constant(col_arena *arena, const col_type *type,
                                          const col_datum *datum, size_t count, col_vector *out,

@@ -7,7 +7,7 @@
 typedef struct {   /* Starts zeroed. */
     col_buf table; /* Hashes under open addressing, or the registers. */
     uint32_t hash_count;
-    bool has_zero_hash, dense;
+    bool dense;
 } col_sketch;
 
 /* The hashes are value_hash's. These two return false when out of memory. */

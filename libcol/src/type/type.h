@@ -94,11 +94,16 @@ COL_NODISCARD col_status type_copy(col_arena *arena, const col_type *type, col_t
 bool type_equal(const col_type *a, const col_type *b);
 /* A struct's field: the one spelled exactly so, or else the only one that matches ignoring case. */
 const col_type *type_field(const col_type *parent, col_str name);
+bool names_match(col_str a, col_str b); /* Ignoring the case of ASCII letters. */
+/* Describes why type_field found nothing, and returns COL_EINVAL. */
+col_status type_no_such_field(const col_type *parent, col_str name, col_error *err);
 /* A column by name, or a field within structs as "st.x". The error suggests the nearest name. */
 COL_NODISCARD col_status type_find(const col_type *schema, const char *path, const col_type **out,
                                    col_error *err);
 /* Appends the dotted path of a node of a linked tree, for people to read. */
 void type_print_path(const col_type *node, col_buf *out);
+/* Puts `column "st.x"` in front of a failure's message, and returns the status. */
+col_status column_fail_within(const col_type *node, col_status status, col_error *err);
 
 /* Hive's notation: "decimal(18,2)", "array<struct<a:int,`b c`:string>>". A schema is written as
  * its fields alone: "a:string,b:bigint". What is parsed comes back linked. */

@@ -1,0 +1,81 @@
+/* Finding columns by the names that users type. */
+#include "type/type.h"
+
+enum { LONGEST_SUGGESTION = 64 };
+
+static unsigned char fold(char c) {
+    return (unsigned char)(c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c);
+}
+
+bool names_match(col_str a, col_str b) {
+    if (a.len != b.len) return false;
+    for (size_t i = 0; i < a.len; i++)
+        if (fold(a.ptr[i]) != fold(b.ptr[i])) return false;
+    return true;
+}
+
+const col_type *type_field(const col_type *parent, col_str name) {
+    const col_type *loose = NULL;
+    size_t loose_count = 0;
+    for (uint32_t i = 0; parent->kind == KIND_STRUCT && i < parent->child_count; i++) {
+        const col_type *field = &parent->children[i];
+        col_str spelled = str_from(field->name);
+        if (!names_match(spelled, name)) continue;
+        if (str_equal(spelled, name)) return field;
+        loose = field;
+        loose_count++;
+    }
+    return loose_count == 1 ? loose : NULL;
+}
+
+static size_t edit_distance(col_str a, col_str b) {
+    size_t row[LONGEST_SUGGESTION + 1];
+    if (a.len > LONGEST_SUGGESTION || b.len > LONGEST_SUGGESTION) return SIZE_MAX;
+    for (size_t j = 0; j <= b.len; j++) row[j] = j;
+    for (size_t i = 0; i < a.len; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 0; j < b.len; j++) {
+            size_t replace = diagonal + (fold(a.ptr[i]) != fold(b.ptr[j]));
+            diagonal = row[j + 1];
+            row[j + 1] = COL_MIN(replace, COL_MIN(row[j], diagonal) + 1);
+        }
+    }
+    return row[b.len];
+}
+
+col_status type_no_such_field(const col_type *parent, col_str name, col_error *err) {
+    if (parent->kind != KIND_STRUCT)
+        return col_fail(err, COL_EINVAL, "\"%s\" is no struct, so it has no field \"%.*s\"",
+                        parent->name ? parent->name : "", STR_QUOTE(name));
+    const char *nearest = NULL;
+    size_t least = SIZE_MAX;
+    for (uint32_t i = 0; i < parent->child_count; i++) {
+        size_t distance = edit_distance(name, str_from(parent->children[i].name));
+        if (distance >= least) continue;
+        least = distance;
+        nearest = parent->children[i].name;
+    }
+    if (!nearest) return col_fail(err, COL_EINVAL, "unknown column \"%.*s\"", STR_QUOTE(name));
+    return col_fail(err, COL_EINVAL, "%s column \"%.*s\"; did you mean \"%s\"?",
+                    least ? "unknown" : "ambiguous", STR_QUOTE(name), nearest);
+}
+
+col_status type_find(const col_type *schema, const char *path, const col_type **out,
+                     col_error *err) {
+    /* A name may itself hold dots, so at each level the longest match wins. */
+    for (const col_type *parent = schema;;) {
+        col_str name = str_from(path);
+        const col_type *field = type_field(parent, name);
+        for (const char *dot; !field && (dot = memrchr(path, '.', name.len));) {
+            name.len = (size_t)(dot - path);
+            field = type_field(parent, name);
+        }
+        if (!field) return type_no_such_field(parent, name, err);
+        if (!path[name.len]) {
+            *out = field;
+            return COL_OK;
+        }
+        parent = field;
+        path += name.len + 1;
+    }
+}
