@@ -24,3 +24,15 @@ bool date_is_real(col_date date);
  * month and day as ORC Java does. Neither ever decreases as its argument grows. */
 int64_t days_from_hybrid(int64_t hybrid_days);
 int64_t days_to_hybrid(int64_t days);
+
+/* "2024-01-31" and "2024-01-31 12:00:00.25", with a sign or more digits if the year needs them.
+ * They need room, and return the end, as the printers of number.h do. */
+char *print_date(char *out, int64_t days);
+char *print_timestamp(char *out, col_i128 timestamp);
+
+COL_NODISCARD bool parse_date(col_str text, int64_t *days);
+/* A date, then perhaps " " or "T", HH:MM[:SS[.digits]], and "Z", " UTC" or an offset, which is
+ * taken off. Digits finer than nanoseconds must be zeros. */
+COL_NODISCARD bool parse_timestamp(col_str text, col_i128 *out);
+/* A sign and H, HH, HHMM, H:MM, HH:MM or HH:MM:SS, as seconds ahead of UTC. */
+COL_NODISCARD bool parse_utc_offset(col_str text, int32_t *out);

@@ -6,7 +6,7 @@
 /* ---- Printing. Each needs NUMBER_TEXT_MAX bytes of room, adds no NUL, and returns the end. ----
  */
 
-enum { NUMBER_TEXT_MAX = 48 };
+enum { NUMBER_TEXT_MAX = 64 };
 
 char *print_u64(char *out, uint64_t value);
 char *print_i64(char *out, int64_t value);
@@ -64,3 +64,6 @@ COL_NODISCARD bool decimal_rescale(col_i128 unscaled, int64_t shift, unsigned pr
                                    col_rounding rounding, col_i128 *out);
 double decimal_to_double(col_i128 unscaled, unsigned scale); /* The nearest. */
 float decimal_to_float(col_i128 unscaled, unsigned scale);
+
+/* value_print's text for a flat type that is not held as a string, under the rules for printing. */
+char *print_value(char *out, const col_type *type, const col_value *value);

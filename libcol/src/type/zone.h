@@ -12,6 +12,8 @@ COL_NODISCARD col_status zone_load(col_arena *arena, col_str name, const col_zon
                                    col_error *err);
 COL_NODISCARD col_status zone_parse(col_arena *arena, col_str tzif, const col_zone **out,
                                     col_error *err);
+COL_NODISCARD col_status zone_fixed(col_arena *arena, int32_t offset, const col_zone **out,
+                                    col_error *err);
 
 typedef struct { /* The instants from <= t <= last, in Unix seconds, share one offset. */
     int64_t from, last;
