@@ -2,6 +2,7 @@
 # file in mk/ adds one further job.
 
 BUILD ?= build
+BIN_DIR ?= $(BUILD)/bin
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 VERSION := $(shell sed -n 's/^\#define COL_VERSION "\(.*\)"/\1/p' libcol/include/col.h)
@@ -17,7 +18,7 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -Ilibcol/include
 INTERNAL := -Ilibcol/src -isystem $(BUILD)/gen $(PACKAGE_CFLAGS)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -pthread -MMD -MP $(CPPFLAGS) $(CFLAGS)
 
-TARGETS := baseline $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),avx2 avx512)
+TARGETS := baseline $(if $(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 avx512)
 FLAGS_avx2 := -mavx2 -mbmi -mbmi2 -mlzcnt -mpopcnt -mpclmul
 FLAGS_avx512 := $(FLAGS_avx2) -mavx512f -mavx512bw -mavx512dq -mavx512vl
 
@@ -85,7 +86,7 @@ $(BUILD)/obj/internal.a: $(LIB_OBJECTS)
 
 $(BUILD)/obj/tests/%.o: tests/%.c | $(PROTO_SOURCES)
 	@mkdir -p $(@D)
-	$(COMPILE) $(INTERNAL) -Itests -DBIN_DIR='"$(BUILD)/bin"' -c $< -o $@
+	$(COMPILE) $(INTERNAL) -Itests -DBIN_DIR='"$(BIN_DIR)"' -c $< -o $@
 
 test_helpers = $(filter-out %_test.o,$(call objects_in,tests/$(1)) $(call objects_in,tests/support))
 $(BUILD)/obj/tests/%.a: $$(call test_helpers,$$*)

@@ -29,6 +29,9 @@ typedef struct { /* Starts zeroed, and serves any codec. */
     void *zlib, *zstd;
 } col_decompressor;
 
+/* The most that `size` stored bytes can expand to, so that a small file cannot ask for much memory.
+ */
+uint64_t decompress_bound(col_codec codec, uint64_t size);
 size_t compress_bound(size_t size);
 /* `out` has room for compress_bound(size) bytes. */
 COL_NODISCARD col_status compress_block(col_compressor *compressor, const uint8_t *in, size_t size,

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "encoding/codec.h"
+#include "encoding/stream.h"
 #include "index/sketch.h"
 #include "index/stats.h"
 
@@ -65,13 +65,14 @@ COL_NODISCARD col_status file_open_input(const col_input *input, uint64_t memory
 void file_close(col_file *file);
 const char *file_writer_name(const col_file *file); /* "libcol", "ORC Java", ... */
 
-/* One thread's means of reading a file, reusable from file to file. Starts zeroed. */
+/* One thread's means of reading a file, reusable from file to file. Starts zeroed, and must not
+ * move once attached. */
 typedef struct {
     const col_file *file;
     int fd;
     bool owns_fd;
-    col_decompressor decompressor;
-    const struct col_checksum_kernels *checksums;
+    col_stream_io io;
+    col_stream metadata;
     col_buf scratch;
     uint64_t bytes_read;
 } col_file_reader;

@@ -1,16 +1,13 @@
 /* Finding columns by the names that users type. */
 #include "type/type.h"
+#include "type/utf8.h"
 
 enum { LONGEST_SUGGESTION = 64 };
-
-static unsigned char fold(char c) {
-    return (unsigned char)(c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c);
-}
 
 bool names_match(col_str a, col_str b) {
     if (a.len != b.len) return false;
     for (size_t i = 0; i < a.len; i++)
-        if (fold(a.ptr[i]) != fold(b.ptr[i])) return false;
+        if (ascii_lower(a.ptr[i]) != ascii_lower(b.ptr[i])) return false;
     return true;
 }
 
@@ -35,7 +32,7 @@ static size_t edit_distance(col_str a, col_str b) {
     for (size_t i = 0; i < a.len; i++) {
         size_t diagonal = row[0]++;
         for (size_t j = 0; j < b.len; j++) {
-            size_t replace = diagonal + (fold(a.ptr[i]) != fold(b.ptr[j]));
+            size_t replace = diagonal + (ascii_lower(a.ptr[i]) != ascii_lower(b.ptr[j]));
             diagonal = row[j + 1];
             row[j + 1] = COL_MIN(replace, COL_MIN(row[j], diagonal) + 1);
         }

@@ -1,0 +1,26 @@
+/* Building a dictionary of strings. Codes follow the order of first sight. */
+#pragma once
+
+#include "base/buffer.h"
+
+typedef struct {     /* Starts zeroed. */
+    col_buf bytes;   /* The entries, end to end. */
+    col_buf offsets; /* uint32_t: count + 1 of them. */
+    col_buf slots;   /* Open addressing; 32 bits of hash above code + 1. */
+    col_buf recent;  /* While there are few entries: the short ones, by their bytes. */
+    uint32_t count;
+} col_dictionary;
+
+enum { DICTIONARY_MOST_BYTES = INT32_MAX };
+
+/* Finds or adds each string, which must have slack after it; the entries must stay within
+ * DICTIONARY_MOST_BYTES. Appends the hash_bytes of each new entry to `new_hashes`. */
+COL_NODISCARD bool dictionary_encode(col_dictionary *dictionary, const col_str *strings,
+                                     size_t count, uint32_t *codes, col_buf *new_hashes);
+void dictionary_clear(col_dictionary *dictionary); /* Keeps the memory. */
+void dictionary_free(col_dictionary *dictionary);
+
+static inline col_str dictionary_entry(const col_dictionary *dictionary, uint32_t code) {
+    const uint32_t *offsets = BUF_ITEMS(&dictionary->offsets, uint32_t) + code;
+    return (col_str){(const char *)dictionary->bytes.data + offsets[0], offsets[1] - offsets[0]};
+}
