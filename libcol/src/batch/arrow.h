@@ -22,3 +22,15 @@ COL_NODISCARD col_status arrow_export_stream(col_source *source, const col_strea
  * size of its batches. It takes the stream, even on failure. */
 COL_NODISCARD col_status arrow_import_stream(struct ArrowArrayStream *stream, uint64_t split_bytes,
                                              col_source **out, col_error *err);
+
+/* ---- Shared by both directions ---- */
+
+/* The key of the field metadata that names a type which Arrow lacks, such as "char(5)". */
+#define ARROW_TYPE_KEY "libcol.type"
+enum { ARROW_UNION_TAGS = 128 };
+
+static inline int64_t ticks_per_second(col_time_unit unit) {
+    static const int64_t ticks[] = {1000000000, 1000000, 1000, 1};
+    return ticks[unit];
+}
+#define ARROW_UNIT_LETTERS "nums" /* As format strings spell each col_time_unit. */
