@@ -11,9 +11,14 @@ void display_escape(col_str text, col_buf *out);
 size_t display_width(col_str text);
 size_t display_prefix(col_str text, size_t width); /* Bytes of the longest start that fits. */
 
+void display_spaces(size_t count, col_buf *out);
+
 /* Escapes a paragraph, breaks it at spaces to fit `width` (0 for any), and ends the line. The first
  * line is indented by `indent`, and the others by `hanging`. */
 void display_paragraph(col_str text, size_t indent, size_t hanging, size_t width, col_buf *out);
+
+/* Writes the buffer and empties it, or reports that it ran out of memory. */
+COL_NODISCARD col_status output_flush(const col_output *output, col_buf *text, col_error *err);
 
 typedef struct { /* Returned by value, for use as printf("%s", display_count(n).text). */
     char text[32];
