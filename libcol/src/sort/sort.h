@@ -11,13 +11,16 @@ typedef struct {
 
 typedef struct {
     const col_sort_key *keys;
-    size_t key_count;
+    size_t key_count;      /* At least 1. */
     uint64_t limit;        /* Only the first rows are wanted; UINT64_MAX for all. */
     uint64_t memory_limit; /* Past this, sorted runs go to disk. 0 for the default. */
     uint64_t split_bytes;  /* Plain values in each split of the result. 0 for a small default. */
     const char *scratch_directory; /* May be NULL. */
     unsigned threads;              /* Resolved. */
-    const col_cancel *cancel;      /* Kept by the result. */
+    const col_cancel *cancel;
+    /* The first key is an ascending integer that numbers groups of rows. A split then holds one
+     * group, and a group's splits do not depend on its number. */
+    bool grouped;
 } col_sort_request;
 
 /* Drains the input, and gives a source of the same rows in order; equal rows keep their order.
