@@ -1,7 +1,8 @@
 # PYTEST_ARGS='-k corpus' narrows the run.
 
-PYTEST = $(WITH_PEERS) COL_BIN=$(abspath $(BUILD)/bin) LIBCOL_LIBRARY=$(abspath $(BUILD)/lib/libcol.so) \
-    PYTHONPATH=$(CURDIR)/connectors/python $(PYTHON) -m pytest -q $(PYTEST_ARGS)
+WITH_LIBCOL = $(WITH_PEERS) COL_BIN=$(abspath $(BUILD)/bin) \
+    LIBCOL_LIBRARY=$(abspath $(BUILD)/lib/libcol.so) PYTHONPATH=$(CURDIR)/connectors/python
+PYTEST = $(WITH_LIBCOL) $(PYTHON) -m pytest -q $(PYTEST_ARGS)
 
 .PHONY: interop
 interop: peers ## Trade files with pyarrow, liborc and Spark

@@ -1,0 +1,1 @@
+"""Races libcol against its peers. docs/benchmarks.md gives the method."""
