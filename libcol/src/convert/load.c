@@ -1,0 +1,157 @@
+#include "convert/load.h"
+
+#include "convert/convert.h"
+#include "convert/files.h"
+#include "convert/regroup.h"
+#include "expr/expr.h"
+#include "sort/sort.h"
+
+/* As far as can be told before the input is open. */
+static bool will_sort(const col_load *load) {
+    const col_reader *existing = txn_existing(load->txn);
+    for (size_t i = 0; i < load->partition_spec_count; i++)
+        if (!load->partition_specs[i].value) return true;
+    return load->sort_term_count ||
+           (!load->partition_spec_count && existing && existing->constant_count);
+}
+
+col_status load_begin(col_load *load, const char *path, const col_write_options *options,
+                      col_error *err) {
+    const col_write_options *o = &load->options;
+    if (!path || !*path) return col_fail(err, COL_EINVAL, "the output has no path");
+    COL_TRY_ALLOC(load->path = arena_strdup(&load->arena, path), err);
+    COL_TRY(load_read_options(load, options, err));
+    col_txn_request request = {path,       o->mode,   load->partition_spec_count > 0,
+                               o->threads, o->cancel, o->listener};
+    COL_TRY(txn_begin(&request, &load->txn, err));
+    load_budget(load, will_sort(load));
+    return COL_OK;
+}
+
+bool load_keeps_splits(const col_load *load) {
+    return !load->where && !load->items && !will_sort(load);
+}
+
+static col_status apply_expressions(const col_load *load, col_source **source, col_error *err) {
+    if (!load->where && !load->items) return COL_OK;
+    col_source *input = *source;
+    *source = NULL;
+    return expr_source(input, load->where, load->items, load->item_count, source, err);
+}
+
+/* The partition's number comes first, if there is one. */
+static col_status plan_sort_keys(col_load *load, const col_target *target,
+                                 col_sort_request *request, col_error *err) {
+    const col_type *stored = target->file_schema;
+    col_sort_key *keys;
+    ARENA_NEW(keys, &load->arena, load->sort_term_count + 1, err);
+    request->keys = keys;
+    request->grouped = target->dynamic_count > 0;
+    if (request->grouped) keys[request->key_count++].column = stored->child_count;
+    for (size_t i = 0; i < load->sort_term_count; i++) {
+        col_sort_term term = load->sort_terms[i];
+        const col_type *column;
+        COL_TRY(type_find(target->schema, term.name, &column, err));
+        if (column->parent != target->schema || !type_is_flat(column))
+            return col_fail(err, COL_EINVAL,
+                            "\"%s\" is nested; derive a plain column with --select", term.name);
+        column = type_field(stored, str_from(column->name));
+        if (!column) continue; /* A partition column, which has one value in each file. */
+        keys[request->key_count++] = (col_sort_key){(uint32_t)(column - stored->children),
+                                                    term.descending, !term.descending};
+    }
+    return COL_OK;
+}
+
+static col_status describe_schema(const col_type *schema, char **out, col_error *err) {
+    col_buf text = {0};
+    schema_print(schema, &text);
+    buf_push(&text, '\0');
+    free(*out);
+    *out = (char *)text.data;
+    return buf_status(&text, err);
+}
+
+/* *source is always the caller's to destroy. */
+static col_status write_rows(col_load *load, col_partitions *partitions, col_source **source,
+                             bool stripe_sized, col_error *err) {
+    const col_write_options *o = &load->options;
+    const col_target *target = partitions->target;
+    col_layout layout;
+    col_sort_request sort = {.limit = UINT64_MAX,
+                             .memory_limit = load->sort_memory,
+                             .split_bytes = o->stripe_size,
+                             .scratch_directory = txn_scratch_directory(load->txn),
+                             .threads = o->threads,
+                             .cancel = o->cancel};
+    COL_TRY(layout_init(&layout, &load->arena, target->file_schema, o, err));
+    COL_TRY_WITHIN(plan_sort_keys(load, target, &sort, err), err, "--sort-by");
+    COL_TRY(describe_schema(target->schema, &load->summary.schema, err));
+    if (target->dynamic_count) COL_TRY(partitions_source(partitions, source, err));
+    if (sort.key_count)
+        COL_TRY(sort_source(*source, &sort, source, err));
+    else if (!stripe_sized || !load_keeps_splits(load))
+        COL_TRY(regroup_source(source, o->stripe_size, o->threads, o->cancel, err));
+    return files_write(load, &layout, partitions, *source,
+                       sort.key_count || !load->input_reports_progress, err);
+}
+
+col_status load_stage(col_load *load, col_source *source, bool stripe_sized, col_error *err) {
+    col_target target = {0};
+    col_partitions partitions;
+    partitions_init(&partitions, &target, &load->options);
+    col_status status = load->summary.schema ? txn_reset(load->txn, err) : COL_OK;
+    if (status == COL_OK) status = apply_expressions(load, &source, err);
+    if (status == COL_OK) status = target_plan(load, &source, &target, err);
+    if (status == COL_OK) status = write_rows(load, &partitions, &source, stripe_sized, err);
+    source_destroy(source);
+    partitions_free(&partitions);
+    return status;
+}
+
+/* One attempt to add the staged rows of an outdated load to the table as it now is. */
+static col_status load_staged_rows(col_load *again, const col_load *first, col_error *err) {
+    col_write_options options = first->options;
+    options.select = options.where = options.sort_by = NULL; /* The staged rows are past those. */
+    options.strict_partitions = false;
+    COL_TRY(load_begin(again, first->path, &options, err));
+    for (size_t i = 0; i < again->partition_spec_count; i++) again->partition_specs[i].value = NULL;
+    const char *staged = txn_outdated(first->txn);
+    return load_orc(again, &staged, 1, err);
+}
+
+col_status load_commit_once_read(col_load *load, col_error *err) {
+    col_status status = txn_commit(load->txn, NULL, err);
+    for (bool outdated = status != COL_OK && txn_outdated(load->txn); outdated;) {
+        col_load again = {0};
+        status = load_staged_rows(&again, load, err);
+        outdated = status != COL_OK && again.txn && txn_outdated(again.txn);
+        again.summary.input_bytes = load->summary.input_bytes;
+        again.summary.rows_rejected = load->summary.rows_rejected;
+        again.summary.lines_skipped = load->summary.lines_skipped;
+        if (status == COL_OK) free(load->summary.schema);
+        load_end(&again, status, status == COL_OK ? &load->summary : NULL);
+    }
+    return status;
+}
+
+col_status load_end(col_load *load, col_status status, col_write_summary *summary) {
+    if (status != COL_OK || !summary) free(load->summary.schema);
+    if (summary) *summary = status == COL_OK ? load->summary : (col_write_summary){0};
+    txn_close(load->txn);
+    arena_free(&load->arena);
+    *load = (col_load){0};
+    return status;
+}
+
+col_status convert_source(col_source *source, const char *path, const col_write_options *options,
+                          col_write_summary *summary, col_error *err) {
+    col_load load = {0};
+    col_status status = load_begin(&load, path, options, err);
+    if (status == COL_OK)
+        status = load_stage(&load, source, false, err);
+    else
+        source_destroy(source);
+    if (status == COL_OK) status = load_commit_once_read(&load, err);
+    return load_end(&load, status, summary);
+}
