@@ -3,7 +3,7 @@
 
 #include "scan/reader.h"
 
-/* Appends a CREATE EXTERNAL TABLE statement that Hive and Spark accept, named after the path. For
- * a partitioned table, MSCK REPAIR TABLE follows, without which they see no partitions. Each
- * statement ends with ";\n". */
+/* Appends statements that Hive and Spark accept, each ending in ";\n", for a table named after the
+ * path. A directory becomes an external table, with the MSCK REPAIR TABLE that finds its
+ * partitions; a single file, which cannot be a table's location, is copied in by LOAD DATA. */
 COL_NODISCARD col_status table_print_ddl(const col_reader *reader, col_buf *out, col_error *err);

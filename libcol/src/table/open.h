@@ -16,6 +16,8 @@ COL_NODISCARD col_status table_open(const char *const *paths, size_t path_count,
  * that cannot be read is not; whoever opens it next says why. */
 bool path_holds_orc(const char *path);
 
+size_t table_partitions_left_out(const col_reader *reader); /* By the partition filter. */
+
 /* Whether the reader came from a directory, a glob or several paths. */
 static inline bool reader_is_table(const col_reader *reader) {
     return reader->table != NULL;

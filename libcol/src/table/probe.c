@@ -1,0 +1,108 @@
+#include "table/probe.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/io.h"
+#include "table/names.h"
+#include "table/open.h"
+
+enum { PROBE_BYTES = 512 };
+
+/* Text may start with "ORC" too ("ORCID,name"), but has no control characters soon after, as the
+ * headers of ORC's chunks and runs do, and does not end in the magic and a postscript's length. */
+static col_status looks_like_orc(int fd, uint64_t size, bool *is_orc, col_error *err) {
+    uint8_t head[PROBE_BYTES], tail[4];
+    size_t count = COL_MIN(size, sizeof head);
+    *is_orc = false;
+    if (count < sizeof tail) return COL_OK;
+    COL_TRY(io_read_at(fd, 0, head, count, err));
+    if (memcmp(head, "ORC", 3) != 0) return COL_OK;
+    for (size_t i = 0; i < count; i++) *is_orc |= head[i] < '\t' && head[i] != 1; /* Hive's ^A. */
+    if (*is_orc) return COL_OK;
+    COL_TRY(io_read_at(fd, size - sizeof tail, tail, sizeof tail, err));
+    *is_orc = memcmp(tail, "ORC", 3) == 0 && tail[3] != '\n' && size > sizeof tail;
+    return COL_OK;
+}
+
+col_status file_must_be_orc(const char *path, col_error *err) {
+    struct stat info;
+    if (stat(path, &info) != 0) return col_fail_errno(err, errno, "%s: cannot open", path);
+    bool is_orc = false;
+    if (S_ISREG(info.st_mode)) {
+        int fd = open(path, O_RDONLY | O_CLOEXEC);
+        if (fd < 0) return col_fail_errno(err, errno, "%s: cannot open", path);
+        col_status status = looks_like_orc(fd, (uint64_t)info.st_size, &is_orc, err);
+        close(fd);
+        COL_TRY_WITHIN(status, err, "%s", path);
+    }
+    return is_orc ? COL_OK : col_fail_corrupt(err, "%s: not an ORC file", path);
+}
+
+static bool glob_holds_orc(const char *glob) {
+    col_listing listing = {0};
+    col_status status = listing_add(&listing, glob, NULL);
+    bool holds_orc = status == COL_EUNSUPPORTED; /* An ACID table; opening it will say so. */
+    for (size_t i = 0; status == COL_OK && i < listing_count(&listing); i++) {
+        if (listing_entries(&listing)[i].kind == ENTRY_EMPTY) continue;
+        holds_orc = file_must_be_orc(listing_entries(&listing)[i].path, NULL) == COL_OK;
+        break;
+    }
+    listing_free(&listing);
+    return holds_orc;
+}
+
+bool path_holds_orc(const char *path) {
+    struct stat info;
+    if (strcmp(path, "-") == 0) return false;
+    if (stat(path, &info) != 0) return path_is_glob(path) && glob_holds_orc(path);
+    return S_ISDIR(info.st_mode) || file_must_be_orc(path, NULL) == COL_OK;
+}
+
+/* The last whole big-endian length in the sibling, or 0. */
+static col_status read_flushed_size(int fd, uint64_t *size, col_error *err) {
+    struct stat info;
+    if (fstat(fd, &info) != 0) return col_fail_errno(err, errno, "cannot read");
+    uint64_t lengths = (uint64_t)info.st_size / sizeof *size;
+    *size = 0;
+    if (lengths) COL_TRY(io_read_at(fd, (lengths - 1) * sizeof *size, size, sizeof *size, err));
+    *size = __builtin_bswap64(*size);
+    return COL_OK;
+}
+
+static col_status flushed_size(const char *path, uint64_t *size, col_error *err) {
+    char sibling[PATH_MAX + sizeof FLUSH_SUFFIX];
+    if (snprintf(sibling, sizeof sibling, "%s" FLUSH_SUFFIX, path) < 0) sibling[0] = '\0';
+    int fd = open(sibling, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0) return col_fail_errno(err, errno, "%s: cannot open", sibling);
+    col_status status = read_flushed_size(fd, size, err);
+    close(fd);
+    return status == COL_OK ? COL_OK : col_fail_within(err, status, "%s", sibling);
+}
+
+/* Holds no descriptor, as a table may have any number of such files. */
+static int read_by_path(void *path, uint64_t offset, void *buffer, size_t size) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) return errno;
+    col_status status = io_read_at(fd, offset, buffer, size, NULL);
+    close(fd);
+    return status == COL_OK ? 0 : EIO;
+}
+
+col_status entry_open(const col_entry *entry, uint64_t memory_limit, bool keep_open, col_file **out,
+                      col_error *err) {
+    col_status status;
+    if (entry->unfinished) {
+        col_input input = {.read = read_by_path, .close = free, .name = entry->path};
+        COL_TRY(flushed_size(entry->path, &input.size, err));
+        COL_TRY_ALLOC(input.context = strdup(entry->path), err);
+        status = file_open_input(&input, memory_limit, out, err);
+    } else {
+        status = file_open(entry->path, memory_limit, keep_open, out, err);
+    }
+    return status == COL_OK ? COL_OK : col_fail_within(err, status, "%s", entry->path);
+}
