@@ -6,6 +6,6 @@ PYTEST = $(WITH_LIBCOL) $(PYTHON) -m pytest -q $(PYTEST_ARGS)
 
 .PHONY: interop
 interop: peers ## Trade files with pyarrow, liborc and Spark
-	@$(install_packages) test spark samples
+	@$(install_packages) test interop samples
 	+@$(SUBMAKE) -s all
 	@$(PYTEST) tests/interop

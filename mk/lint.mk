@@ -5,7 +5,7 @@ CLANG_TIDY ?= clang-tidy-14
 export CLANG_FORMAT CLANG_TIDY
 
 sources = $(sort $(shell find libcol tools tests bench examples connectors -name '$(1)' 2>/dev/null))
-FILES = $(call sources,*.[ch])
+FILES = $(call sources,*.[ch]) $(call sources,*.cc)
 SCRIPTS = $(wildcard scripts/* .ci/run)
 RUFF = $(PEERS)/bin/ruff
 
