@@ -2,8 +2,8 @@
 
 #include "convert/convert.h"
 #include "convert/files.h"
-#include "convert/regroup.h"
 #include "expr/expr.h"
+#include "sort/regroup.h"
 #include "sort/sort.h"
 
 /* As far as can be told before the input is open. */

@@ -1,7 +1,7 @@
 /* Where a split ends is known only once the rows before it have been read. So a claim is just a
  * place in a queue, and while a lane waits for its turn it works for whoever is ahead: it takes a
  * feeder (a lane of the input), copies one batch out of it, and puts it back. */
-#include "convert/regroup.h"
+#include "sort/regroup.h"
 
 #include <pthread.h>
 
