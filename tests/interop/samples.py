@@ -69,7 +69,8 @@ def value(rng, kind, nulls):
     if pa.types.is_struct(kind):
         return {field.name: value(rng, field.type, nulls) for field in kind}
     if pa.types.is_map(kind):
-        keys = dict.fromkeys(flat_value(rng, kind.key_type) for _ in range(rng.randint(0, 3)))
+        # In order, since Spark sorts them as it writes.
+        keys = sorted({flat_value(rng, kind.key_type) for _ in range(rng.randint(0, 3))})
         return [(key, value(rng, kind.item_type, nulls)) for key in keys]
     if pa.types.is_list(kind):
         return [value(rng, kind.value_type, nulls) for _ in range(rng.randint(0, 4))]
