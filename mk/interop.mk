@@ -1,7 +1,6 @@
 # PYTEST_ARGS='-k corpus' narrows the run.
 
-WITH_LIBCOL = $(WITH_PEERS) COL_BIN=$(abspath $(BUILD)/bin) \
-    LIBCOL_LIBRARY=$(abspath $(BUILD)/lib/libcol.so) PYTHONPATH=$(CURDIR)/connectors/python
+WITH_LIBCOL = $(WITH_PEERS) COL_BIN=$(abspath $(BUILD)/bin) PYTHONPATH=$(abspath $(BUILD)/python)
 PYTEST = $(WITH_LIBCOL) $(PYTHON) -m pytest -q $(PYTEST_ARGS)
 
 .PHONY: interop
