@@ -2,6 +2,7 @@
 #include "colconvert/colconvert.h"
 
 #include <string.h>
+#include <strings.h>
 
 static const char help[] =
     "Usage: colconvert INPUT... -o OUTPUT [OPTION]...\n"
@@ -193,6 +194,13 @@ static double parse_fpp(void) {
     return fpp;
 }
 
+static const char *parse_codec(void) {
+    static const char *const names[] = {"none", "snappy", "zlib", "zstd", "lz4"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (strcasecmp(optarg, names[i]) == 0) return names[i];
+    cli_usage_error("--compression takes none, snappy, zlib, zstd or lz4, not \"%s\"", optarg);
+}
+
 static void read_write_option(col_write_options *write, int option) {
     static const char modes[] = "--overwrite, --append and --replace-partitions";
     switch (option) {
@@ -203,7 +211,7 @@ static void read_write_option(col_write_options *write, int option) {
     case OPT_STRICT_PARTITIONS: write->strict_partitions = true; break;
     case OPT_MAX_PARTITIONS: write->max_partitions = parse_u32("--max-partitions", 1); break;
     case OPT_MAX_FILES: write->max_files = parse_u32("--max-files", 1); break;
-    case OPT_COMPRESSION: write->compression = optarg; break;
+    case OPT_COMPRESSION: write->compression = parse_codec(); break;
     case OPT_LEVEL: write->level = (int32_t)cli_parse_count("--level", optarg, 1, 99); break;
     case OPT_STRIPE_SIZE: write->stripe_size = cli_parse_size("--stripe-size", optarg); break;
     case OPT_FILE_SIZE: write->file_size = cli_parse_size("--file-size", optarg); break;

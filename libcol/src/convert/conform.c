@@ -58,9 +58,11 @@ col_status conform_source(col_load *load, const col_type *table, const bool *lef
 
     col_select_item *items;
     ARENA_NEW(items, &load->arena, table->child_count, err);
-    size_t count = 0;
+    size_t count = load->absent_count = 0;
     for (uint32_t i = 0; i < table->child_count; i++) {
         if (left_out[i]) continue;
+        if (!given[i] && !load->absent_column) load->absent_column = table->children[i].name;
+        load->absent_count += !given[i];
         items[count].alias = table->children[i].name;
         COL_TRY(
             fit_column(&load->arena, given[i], &table->children[i], &items[count++].syntax, err));

@@ -74,7 +74,13 @@ static col_status load_opened_text(col_load *load, col_text *text, bool stripe_s
                                    col_error *err) {
     col_status status = stage_text(load, text, stripe_sized, err);
     if (may_be_wrong_guess(load, text, status)) {
-        COL_TRY(text_settle(text, err));
+        col_error settling;
+        col_status settled = text_settle(text, &settling);
+        if (settled == COL_EUNSUPPORTED && !text_guessed_wrong(text)) return status;
+        if (settled != COL_OK) {
+            if (err) *err = settling;
+            return settled;
+        }
         status = stage_text(load, text, stripe_sized, err);
     }
     COL_TRY(status);

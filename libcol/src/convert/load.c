@@ -135,7 +135,20 @@ col_status load_commit_once_read(col_load *load, col_error *err) {
     return status;
 }
 
+static void mention_absent_columns(const col_load *load) {
+    if (load->absent_count == 1)
+        listener_notice(load->options.listener,
+                        "%s: the input has no column \"%s\", so it is null in the new rows",
+                        load->path, load->absent_column);
+    if (load->absent_count > 1)
+        listener_notice(load->options.listener,
+                        "%s: the input lacks \"%s\" and %zu more of the table's columns, so they "
+                        "are null in the new rows",
+                        load->path, load->absent_column, load->absent_count - 1);
+}
+
 col_status load_end(col_load *load, col_status status, col_write_summary *summary) {
+    if (status == COL_OK) mention_absent_columns(load);
     if (status != COL_OK || !summary) free(load->summary.schema);
     if (summary) *summary = status == COL_OK ? load->summary : (col_write_summary){0};
     txn_close(load->txn);

@@ -30,6 +30,8 @@ typedef struct { /* Starts zeroed. */
 
     col_txn *txn;
     bool input_reports_progress;
+    const char *absent_column; /* The first of the table's columns that the input lacks, */
+    size_t absent_count;       /* and how many there are. */
     col_write_summary summary;
 } col_load;
 
