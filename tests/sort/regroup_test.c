@@ -1,6 +1,6 @@
 #include "sort/regroup.h"
 
-#include "sort/rows.h"
+#include "support/rows.h"
 #include "support/test.h"
 
 enum { ROWS = 6000, SPLIT_BYTES = 40000 };

@@ -1,7 +1,7 @@
 /* The sort against qsort with value_compare, in memory, on disk and with limits. */
 #include "sort/sort.h"
 
-#include "sort/rows.h"
+#include "support/rows.h"
 #include "support/test.h"
 
 enum { FLAT_COLUMNS = 6, KB = 1024 };

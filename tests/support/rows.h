@@ -1,4 +1,4 @@
-/* Random rows, and their way into a sort and out of it. */
+/* Random rows, and their way into a source and out of one. */
 #pragma once
 
 #include "batch/pipeline.h"

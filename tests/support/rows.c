@@ -1,4 +1,4 @@
-#include "sort/rows.h"
+#include "support/rows.h"
 
 #include "support/test.h"
 
