@@ -2,6 +2,7 @@
 #pragma once
 
 #include "batch/pipeline.h"
+#include "expr/name_list.h"
 #include "expr/syntax.h"
 #include "table/transaction.h"
 
@@ -9,12 +10,6 @@ typedef struct { /* An item of --sort-by. */
     const char *name;
     bool descending;
 } col_sort_term;
-
-typedef struct { /* An item of --partition-by. */
-    const char *name;
-    const char *value; /* NULL for a dynamic partition. */
-    bool quoted;       /* The value is text, whatever it looks like. */
-} col_partition_spec;
 
 typedef struct { /* Starts zeroed. */
     col_arena arena;
@@ -25,7 +20,7 @@ typedef struct { /* Starts zeroed. */
     const col_syntax *where; /* Or NULL; so too the list of items. */
     col_select_item *items;
     col_sort_term *sort_terms;
-    col_partition_spec *partition_specs;
+    col_name_item *partition_specs; /* Those with a value are static. */
     size_t item_count, sort_term_count, partition_spec_count;
 
     col_txn *txn;

@@ -17,52 +17,9 @@ enum {
 
 /* ---- Lists ---- */
 
-static const char *skip_spaces(const char *text) {
-    return text + strspn(text, " ");
-}
-
-/* Reads up to one of `stops`, without the spaces around. Between `quotes`, as in SQL, anything
- * goes. */
-static col_status take_word(col_arena *arena, const char **text, const char *quotes,
-                            const char *stops, const char **out, col_error *err) {
-    const char *start = skip_spaces(*text);
-    if (*start && strchr(quotes, *start)) {
-        col_lexer lexer = lexer_start(str_from(start));
-        COL_TRY((*start == '\'' ? lexer_string : lexer_name)(&lexer, arena, out, err));
-        *text = skip_spaces(lexer.consumed);
-        return COL_OK;
-    }
-    size_t length = strcspn(start, stops);
-    *text = start + length;
-    while (length && start[length - 1] == ' ') length--;
-    COL_TRY_ALLOC(*out = arena_copy(arena, start, length), err);
-    return COL_OK;
-}
-
-/* Splits "NAME[<mark>VALUE],...". */
-static col_status parse_list(col_arena *arena, const char *text, char mark,
-                             col_partition_spec **out, size_t *count, col_error *err) {
-    const char stops[] = {',', mark, '\0'};
-    size_t commas = 0;
-    for (const char *c = text; *c; c++) commas += *c == ',';
-    ARENA_NEW(*out, arena, commas + 1, err);
-    do {
-        col_partition_spec *item = &(*out)[(*count)++];
-        COL_TRY(take_word(arena, &text, "`\"", stops, &item->name, err));
-        if (!*item->name) return col_fail(err, COL_EINVAL, "a column's name is missing");
-        if (*text == mark) {
-            item->quoted = *skip_spaces(++text) == '\'';
-            COL_TRY(take_word(arena, &text, "'", ",", &item->value, err));
-        }
-        if (*text && *text != ',')
-            return col_fail(err, COL_EINVAL, "expected a comma before \"%s\"", text);
-    } while (*text++);
-    return COL_OK;
-}
-
 static col_status parse_sort_by(col_load *load, const char *text, col_error *err) {
-    col_partition_spec *items;
-    COL_TRY(parse_list(&load->arena, text, ':', &items, &load->sort_term_count, err));
+    col_name_item *items;
+    COL_TRY(name_list_parse(&load->arena, text, ':', &items, &load->sort_term_count, err));
     ARENA_NEW(load->sort_terms, &load->arena, load->sort_term_count, err);
     for (size_t i = 0; i < load->sort_term_count; i++) {
         const char *order = items[i].value ? items[i].value : "asc";
@@ -75,10 +32,10 @@ static col_status parse_sort_by(col_load *load, const char *text, col_error *err
 }
 
 static col_status parse_partition_by(col_load *load, const char *text, col_error *err) {
-    COL_TRY(parse_list(&load->arena, text, '=', &load->partition_specs, &load->partition_spec_count,
-                       err));
+    COL_TRY(name_list_parse(&load->arena, text, '=', &load->partition_specs,
+                            &load->partition_spec_count, err));
     for (size_t i = 0; i < load->partition_spec_count; i++) {
-        const col_partition_spec *spec = &load->partition_specs[i];
+        const col_name_item *spec = &load->partition_specs[i];
         if (spec->value && !*spec->value && !spec->quoted) /* Often a shell variable left unset. */
             return col_fail(err, COL_EINVAL, "%s= has no value; for empty text, write %s=''",
                             spec->name, spec->name);

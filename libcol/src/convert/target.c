@@ -13,7 +13,7 @@ static col_status reads_exactly(const col_type *type, const char *text, col_valu
     return status;
 }
 
-static col_status guess_static_type(const col_partition_spec *spec, col_type *out, col_error *err) {
+static col_status guess_static_type(const col_name_item *spec, col_type *out, col_error *err) {
     static const col_kind kinds[] = {KIND_BIGINT, KIND_DATE};
     col_value value;
     bool exact = false;
@@ -38,7 +38,7 @@ static col_status plan_new_schema(col_load *load, const col_type *input, const c
         COL_TRY(
             type_copy(arena, &input->children[i], &schema->children[schema->child_count++], err));
     for (size_t i = 0; i < load->partition_spec_count; i++) {
-        const col_partition_spec *spec = &load->partition_specs[i];
+        const col_name_item *spec = &load->partition_specs[i];
         if (spec->value && !type_field(schema, str_from(spec->name)))
             COL_TRY(guess_static_type(spec, &schema->children[schema->child_count++], err));
     }
@@ -59,7 +59,7 @@ static col_status match_partitioning(col_load *load, const col_reader *table, co
         const col_type *column = &table->schema->children[table->constant_columns[i]];
         buf_printf(&names, "%s%s", i ? "," : "partitioned by ", column->name);
         if (!agrees) continue;
-        col_partition_spec *spec = &load->partition_specs[i];
+        col_name_item *spec = &load->partition_specs[i];
         if (!spec->name) spec->name = column->name;
         agrees = type_field(table->schema, str_from(spec->name)) == column;
     }
@@ -69,7 +69,7 @@ static col_status match_partitioning(col_load *load, const col_reader *table, co
     return agrees ? COL_OK : COL_EINVAL;
 }
 
-static col_status plan_partition(const col_partition_spec *spec, const col_type *table,
+static col_status plan_partition(const col_name_item *spec, const col_type *table,
                                  const col_type *input, col_partition_value *out, col_error *err) {
     const col_type *column, *given;
     COL_TRY(type_find(table, spec->name, &column, err));
@@ -100,7 +100,7 @@ static col_status plan_partitions(col_load *load, const col_type *input, col_tar
     ARENA_NEW(values, &load->arena, count, err);
     target->partition = values;
     for (size_t i = 0; i < count; i++) {
-        const col_partition_spec *spec = &load->partition_specs[i];
+        const col_name_item *spec = &load->partition_specs[i];
         COL_TRY(plan_partition(spec, target->schema, input, &values[i], err));
         if (is_partition[values[i].position])
             return col_fail(err, COL_EINVAL, "\"%s\" is named twice", spec->name);
