@@ -52,7 +52,8 @@ typedef struct {
     uint64_t rows;
     /* Nulls are rows - count, trues are sum.i128, and the average length is sum.i128 / count. */
     col_stats stats;
-    int64_t distinct; /* Of values that are not null; -1 if unknown. */
+    int64_t distinct;  /* Of values that are not null; -1 if unknown. */
+    int64_t raw_bytes; /* As in table_stats; 0 for a nested column, -1 if unknown. */
     col_stats_state state;
 } col_column_summary;
 
