@@ -18,8 +18,10 @@ struct col_txn {
     const char *token; /* Makes the names of our files unique. */
     bool outdated;
 
-    pthread_mutex_t mutex; /* Guards the arena and the files while they are being created. */
-    col_buf files;         /* Of a table, below `data`. */
+    pthread_mutex_t mutex;     /* Guards the arena and what follows while files are created. */
+    col_buf files;             /* Of a table, below `data`. */
+    col_partition_value *keys; /* Only their types. */
+    size_t key_count;
 };
 
 /* Takes the table's lock, finishes pending commits, and lists it. *exists says whether there is a

@@ -258,6 +258,27 @@ col_status listing_add_entry(col_listing *listing, const col_entry *entry, col_e
     return buf_status(&listing->entries, err);
 }
 
+col_status listing_share_base(col_listing *listing, col_error *err) {
+    col_entry *first = listing_entries(listing), *end = first + listing_count(listing);
+    const char *shared = first->base, *table = table_lock_path(&listing->arena, shared);
+    COL_TRY_ALLOC(table, err);
+    for (const col_entry *entry = first + 1; entry < end; entry++) {
+        if (entry->base == entry[-1].base) continue;
+        const char *its_table = table_lock_path(&listing->arena, entry->base);
+        COL_TRY_ALLOC(its_table, err);
+        if (strcmp(its_table, table) != 0) return COL_OK;
+        while (!path_below(entry->base, shared))
+            COL_TRY_ALLOC(shared = path_parent(&listing->arena, shared), err);
+    }
+    for (col_entry *entry = first; entry < end; entry++) {
+        const char *between = path_below(entry->base, shared);
+        if (!*between) continue;
+        COL_TRY_ALLOC(entry->name = path_join(&listing->arena, between, entry->name), err);
+        entry->base = shared;
+    }
+    return COL_OK;
+}
+
 void listing_unlock(col_listing *listing) {
     for (size_t i = 0; i < BUF_COUNT(&listing->locks, col_lock); i++)
         lock_release(&BUF_ITEMS(&listing->locks, col_lock)[i]);

@@ -221,7 +221,7 @@ static col_status list_paths(col_listing *listing, const char *const *paths, siz
         if (listing_count(listing) == before)
             return col_fail(err, COL_EIO, "%s: the directory holds no ORC files", paths[i]);
     }
-    return COL_OK;
+    return listing_share_base(listing, err);
 }
 
 /* Whether a path that did not open as one ORC file stands for something else. */

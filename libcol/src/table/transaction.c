@@ -78,7 +78,8 @@ static col_status begin_table(col_txn *txn, col_lock *lock, col_listing *listing
         COL_TRY(table_open_listing(listing, txn->request.path, &options, &txn->existing, err));
     }
     /* The table's readers must be able to enter a stage that may become its pending commit. */
-    return create_stage(txn, exists ? txn->target : txn->parent, exists || adds_to_table(txn), err);
+    bool replaces_file = !exists && access(txn->target, F_OK) == 0;
+    return create_stage(txn, exists ? txn->target : txn->parent, !replaces_file, err);
 }
 
 static col_status begin(col_txn *txn, col_error *err) {
@@ -142,14 +143,18 @@ const char *txn_outdated(const col_txn *txn) {
     return txn->outdated ? txn->data : NULL;
 }
 
-static col_status name_file(col_txn *txn, const char *folders, const char *prefix, char **path,
-                            col_error *err) {
-    pthread_mutex_lock(&txn->mutex);
-    *path = arena_printf(&txn->arena, "%s/%s%s%s%s-%07zu.orc", txn->data, folders,
-                         *folders ? "/" : "", prefix, txn->token, PATH_COUNT(&txn->files));
-    col_status status = paths_add(&txn->files, *path, err);
-    pthread_mutex_unlock(&txn->mutex);
-    return status;
+/* Called with the mutex held. */
+static col_status enter_file(col_txn *txn, const col_partition_value *partition, size_t count,
+                             const char *folders, const char *prefix, char **path, col_error *err) {
+    if (txn->files.size == 0) {
+        ARENA_NEW(txn->keys, &txn->arena, count, err);
+        for (size_t k = 0; k < count; k++)
+            COL_TRY(type_copy(&txn->arena, &partition[k].type, &txn->keys[k].type, err));
+        txn->key_count = count;
+    }
+    *path = arena_printf(&txn->arena, "%s/%s%s%s%s-%07zu.orc", txn->data, folders, count ? "/" : "",
+                         prefix, txn->token, PATH_COUNT(&txn->files));
+    return paths_add(&txn->files, *path, err);
 }
 
 /* Makes the folder that ends at `end` in the path, and any that are missing above it. */
@@ -177,7 +182,9 @@ static col_status create_in_table(col_txn *txn, const col_partition_value *parti
     col_status status = partition_path(partition, count, &folders, err);
     const char *text = buf_cstr(&folders);
     if (status == COL_OK) status = buf_status(&folders, err);
-    if (status == COL_OK) status = name_file(txn, text, prefix, &path, err);
+    pthread_mutex_lock(&txn->mutex);
+    if (status == COL_OK) status = enter_file(txn, partition, count, text, prefix, &path, err);
+    pthread_mutex_unlock(&txn->mutex);
     if (status == COL_OK && count && !make_folders(path, strrchr(path, '/')))
         status = col_fail_errno(err, errno, "cannot create the folder %.200s", text);
     buf_free(&folders);
