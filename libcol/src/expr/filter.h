@@ -23,13 +23,21 @@ typedef struct { /* One operand of the filter's top-level AND. */
     const col_expr *expr;
     const uint32_t *slots; /* Those it reads, each once. */
     size_t slot_count;
+    bool can_fail;
 } col_condition;
 
 /* A row matches if every condition is true. The result lives in the arena and does not borrow from
- * the filter. */
+ * the filter. Those that can raise an error come last. Evaluate one of these only on the rows that
+ * passed all before it, so that "b <> 0 AND a / b > 1" works. */
 COL_NODISCARD col_status filter_bind(col_arena *arena, const col_filter *filter, col_scope *scope,
                                      const col_condition **conditions, size_t *count,
                                      col_error *err);
+
+/* As filter_bind, but leaves out each condition that does not bind (an unknown column, a wrong
+ * type), and says whether all did. Fails only for memory. */
+COL_NODISCARD col_status filter_bind_partly(col_arena *arena, const col_filter *filter,
+                                            col_scope *scope, const col_condition **conditions,
+                                            size_t *count, bool *complete, col_error *err);
 
 typedef enum { MATCH_SOME, MATCH_NONE, MATCH_ALL } col_verdict; /* SOME: cannot tell. */
 

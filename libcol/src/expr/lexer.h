@@ -51,6 +51,10 @@ COL_NODISCARD col_status lexer_count(col_lexer *lexer, uint64_t *out, col_error 
 void lexer_describe(const col_lexer *lexer, col_error *err, const char *format, ...) COL_PRINTF(3);
 #define lexer_fail(lexer, err, ...) (lexer_describe(lexer, err, __VA_ARGS__), COL_EINVAL)
 
+static inline bool sql_is_space(char c) {
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
 /* Append SQL that reads back as the given text. A name is quoted only if it has to be. */
 void sql_print_name(const char *name, col_buf *out);
 void sql_print_string(col_str text, col_buf *out);

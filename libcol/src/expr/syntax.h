@@ -7,7 +7,15 @@
 #include "expr/lexer.h"
 #include "type/type.h"
 
-enum { LIMIT_EXPR_DEPTH = 200 }; /* A chain of ANDs or of ORs is one level, however long. */
+enum {
+    LIMIT_EXPR_DEPTH = 256, /* A chain of ANDs or of ORs is one level, however long. */
+    LIMIT_EXPR_NODES = 1 << 21
+};
+
+#define syntax_fail_depth(err)                                                                     \
+    col_fail(err, COL_ELIMIT, "the expression is nested more than %d deep", LIMIT_EXPR_DEPTH)
+#define syntax_fail_size(err)                                                                      \
+    col_fail(err, COL_ELIMIT, "the expression has more than %d terms", LIMIT_EXPR_NODES)
 
 typedef enum {
     SYNTAX_COLUMN,  /* name, path */
@@ -33,12 +41,12 @@ typedef enum {
 
 typedef struct col_syntax {
     col_syntax_kind kind;
-    uint32_t depth; /* 1 for a leaf. */
+    uint32_t depth, nodes; /* Both 1 for a leaf. A shared subtree counts each time it is used. */
     const struct col_syntax **operands;
     size_t operand_count;
     /* A column's dotted path, unquoted; or a function's name in lower case. */
     const char *name;
-    const char **path; /* The parts of a column's name. */
+    const char **path; /* The parts of a column's name; none if only the dotted path is known. */
     size_t path_count;
     bool distinct; /* As in count(DISTINCT x). */
     col_comparison comparison;
@@ -71,6 +79,9 @@ COL_NODISCARD col_status syntax_make(col_arena *arena, const col_syntax *model,
                                      const col_syntax *const *operands, size_t count,
                                      const col_syntax **out, col_error *err);
 
+COL_NODISCARD col_status syntax_copy(col_arena *arena, const col_syntax *syntax,
+                                     const col_syntax **out, col_error *err);
+
 /* The node of the schema that a SYNTAX_COLUMN names. The error suggests the nearest name. */
 COL_NODISCARD col_status syntax_find_column(const col_syntax *column, const col_type *schema,
                                             const col_type **out, col_error *err);
@@ -83,11 +94,33 @@ bool syntax_equal(const col_type *schema, const col_syntax *a, const col_syntax 
 /* Appends SQL that parses back to an equal tree. */
 void syntax_print(const col_syntax *syntax, col_buf *out);
 
+/* How tightly operators hold their operands. */
+typedef enum {
+    PRECEDENCE_OR,
+    PRECEDENCE_AND,
+    PRECEDENCE_NOT,
+    PRECEDENCE_TEST,
+    PRECEDENCE_SUM,
+    PRECEDENCE_PRODUCT,
+    PRECEDENCE_SIGN,
+    PRECEDENCE_ATOM
+} col_precedence;
+
+typedef struct {
+    const char *symbol; /* NULL for a kind that is no operator. */
+    col_precedence precedence;
+} col_operator;
+extern const col_operator operator_table[SYNTAX_OR + 1];
+extern const char *const comparison_symbols[COL_GE + 1];
+
 /* The public col_filter is a tree that owns its arena. */
 struct col_filter {
     const col_syntax *root;
     col_arena arena;
-    bool too_deep; /* The builders cannot report it, so binding does. */
+    const char *fault; /* What a builder refused. It cannot report that, so binding does. */
+    col_status fault_status;
+    col_syntax *chain; /* The latest AND or OR, which grows in place while it is the root, */
+    const col_syntax **room, **room_end; /* within this array. */
 };
 
 /* A filter that borrows the tree, and needs no freeing. */
