@@ -81,7 +81,7 @@ def time_all(contenders: Sequence[Contender], runs: int) -> list[Timing]:
             timings[i].seconds = [*timings[i].seconds, seconds] if turn > 1 else [seconds]
         if timings[0].error:
             break
-        limit = 1.3 * min(best[1:]) + (0.01 if turn else 0.3)
+        limit = 1.15 * min(best[1:]) + (0.01 if turn else 0.3)
         running = [i for i in running if i == 0 or (best[i] <= limit and not timings[i].error)]
     return timings
 

@@ -21,7 +21,7 @@ HARNESS = $(WITH_LIBCOL) NODE_PATH=$(NODE_PEERS)/node_modules TZ=UTC \
 .PHONY: bench bench-docs
 bench: peers node-peers ## Race against DuckDB, ClickHouse, Polars, Arrow and liborc
 	@$(install_packages) samples
-	+@$(SUBMAKE) -s all $(BENCH_PROGRAMS)
+	+@$(SUBMAKE) -s all python duckdb $(BENCH_PROGRAMS)
 	@$(HARNESS) $(BENCH)
 
 bench-docs: peers ## Write the last figures into docs/benchmarks.md

@@ -1,6 +1,6 @@
 # SKIP='lint interop' leaves jobs out.
 
-CHECKS := test test-cpus lint test-clang sanitize interop
+CHECKS := test test-cpus lint test-clang sanitize interop test-install
 
 .PHONY: check
 check: ## Run all that CI runs, with warnings as errors
