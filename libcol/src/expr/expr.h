@@ -33,9 +33,9 @@ bool expr_is_constant(const col_expr *expr, col_datum *datum); /* Of expr_type. 
  * list of values is cut short. */
 void expr_print(const col_expr *expr, col_buf *out);
 
-/* A value per row of the batch. The result lives in the arena, and may borrow from the batch and
- * the expression. Strings may come back as dictionary codes. An overflow, a division by zero or a
- * failed cast is COL_EDATA. */
+/* A value per row of the batch. The result lives in the arena, and may borrow from the batch, the
+ * expression, and (until it meets another batch) the evaluator. Strings may come back as dictionary
+ * codes. An overflow, a division by zero or a failed cast is COL_EDATA. */
 COL_NODISCARD col_status expr_evaluate(col_evaluator *evaluator, col_arena *arena,
                                        const col_expr *expr, const col_batch *batch,
                                        col_vector *out, col_error *err);
@@ -47,6 +47,13 @@ COL_NODISCARD col_status expr_evaluate(col_evaluator *evaluator, col_arena *aren
 COL_NODISCARD col_status expr_source(col_source *input, const col_syntax *where,
                                      const col_select_item *items, size_t item_count,
                                      col_source **out, col_error *err);
+
+/* As expr_source, for expressions whose slot i is the input's column i. `where` may be NULL, and so
+ * may `columns`, to pass on the input's. It borrows them and `schema`, which describes the result.
+ */
+COL_NODISCARD col_status expr_bound_source(col_source *input, const col_expr *where,
+                                           const col_expr *const *columns, const col_type *schema,
+                                           col_source **out, col_error *err);
 
 /* ---- Why a condition does or does not prune ---- */
 
