@@ -14,6 +14,7 @@ static size_t rows_in_hand(const col_sorter *sorter) {
 
 /* Room for some rows, followed by slack for their overrun; NULL when out of memory. */
 static uint8_t *reserve_rows(col_sorter *sorter, size_t size) {
+    assert(size > 0);
     for (;; sorter->block++) {
         if (sorter->block == BUF_COUNT(&sorter->blocks, col_buf))
             buf_append(&sorter->blocks, &(col_buf){0}, sizeof(col_buf));
