@@ -397,6 +397,8 @@ COL_API COL_NODISCARD col_status col_query_print(const char *sql, const col_quer
                                                  const col_output *output, col_error *err);
 /* The length of the first statement in text, with its semicolon, or 0 if it has none yet. */
 COL_API size_t col_statement_length(const char *text, size_t size);
+/* Nonzero if the text has nothing but space, comments and semicolons. */
+COL_API int col_statement_is_empty(const char *sql);
 
 /* ---- Inspection ---- */
 

@@ -3,8 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <unistd.h>
+
+enum { CANCEL_CHECK_MS = 100 };
 
 col_status io_read_at(int fd, uint64_t offset, void *buffer, size_t size, col_error *err) {
     for (size_t done = 0; done < size;) {
@@ -22,6 +25,8 @@ col_status io_read(int fd, void *buffer, size_t size, size_t *got, const col_can
                    col_error *err) {
     for (*got = 0; *got < size;) {
         COL_TRY(cancel_check(cancel, err));
+        /* A signal wakes only one thread, so a wait on a pipe has to look up now and then. */
+        if (cancel && poll(&(struct pollfd){fd, POLLIN, 0}, 1, CANCEL_CHECK_MS) == 0) continue;
         ssize_t count = read(fd, (char *)buffer + *got, size - *got);
         if (count < 0 && errno != EINTR) return col_fail_errno(err, errno, "cannot read");
         if (count == 0) break;

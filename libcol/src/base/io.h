@@ -7,7 +7,7 @@
 /* A file that ends first is COL_ECORRUPT. */
 COL_NODISCARD col_status io_read_at(int fd, uint64_t offset, void *buffer, size_t size,
                                     col_error *err);
-/* Reads until `size` bytes or the end. cancel, which may be NULL, ends a wait that a signal broke.
+/* Reads until `size` bytes or the end. cancel, which may be NULL, ends the wait on a pipe.
  */
 COL_NODISCARD col_status io_read(int fd, void *buffer, size_t size, size_t *got,
                                  const col_cancel *cancel, col_error *err);

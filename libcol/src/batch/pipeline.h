@@ -9,7 +9,7 @@
 typedef struct col_source col_source;
 struct col_source {
     const col_type *schema; /* Never changes. */
-    size_t max_splits;      /* At least the number of splits, or SIZE_MAX. Saves idle threads. */
+    size_t max_splits; /* How many splits are worth running at once; SIZE_MAX for any number. */
     /* A lane that was set is closed even if opening fails. */
     col_status (*open)(col_source *source, void **lane, col_error *err);
     /* Gives the lane the next split, if there is one. Calls never overlap, so do little here. */

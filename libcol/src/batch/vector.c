@@ -149,6 +149,17 @@ col_status vector_flatten(col_arena *arena, const col_vector *vector, col_vector
                       &out->values, err);
 }
 
+col_status vector_tagged(col_arena *arena, const col_vector *vector, uint32_t tag,
+                         const uint64_t **out, col_error *err) {
+    uint64_t *tagged;
+    ARENA_NEW(tagged, arena, bitmap_words(vector->length), err);
+    for (size_t i = 0; i < vector->length; i++)
+        if (vector_is_valid(vector, i) && ((const uint8_t *)vector->values)[i] == tag)
+            bitmap_set(tagged, i);
+    *out = tagged;
+    return COL_OK;
+}
+
 col_status vector_present(col_arena *arena, const col_vector *vector, const void **values,
                           size_t *count, col_error *err) {
     *values = vector->values;

@@ -69,6 +69,9 @@ COL_NODISCARD col_status vector_slice(col_arena *arena, const col_vector *vector
 /* Replaces dictionary codes by their strings. Any other vector is passed on as it is. */
 COL_NODISCARD col_status vector_flatten(col_arena *arena, const col_vector *vector, col_vector *out,
                                         col_error *err);
+/* A bitmap of the rows of a union that have the tag. */
+COL_NODISCARD col_status vector_tagged(col_arena *arena, const col_vector *vector, uint32_t tag,
+                                       const uint64_t **out, col_error *err);
 /* The slots of the rows that are not null, side by side. */
 COL_NODISCARD col_status vector_present(col_arena *arena, const col_vector *vector,
                                         const void **values, size_t *count, col_error *err);

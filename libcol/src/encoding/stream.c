@@ -12,7 +12,6 @@ static void empty_window(col_stream *s) {
 void stream_open(col_stream *s, col_stream_io *io, const col_region *region) {
     *s = (col_stream){.io = io, .stored = s->stored, .plain = s->plain};
     if (region) s->region = *region;
-    s->wanted_end = s->region.size;
     s->stored.bytes.size = 0;
     empty_window(s);
 }
@@ -42,12 +41,14 @@ static size_t fetched_from(const col_fetched *fetched, uint64_t offset, const ui
     return fetched->bytes.size - (offset - fetched->offset);
 }
 
-static uint64_t read_ahead_end(const col_stream *s, size_t size) {
-    uint64_t end =
-        COL_MIN(COL_MIN(s->wanted_end, s->region.size), s->next_offset + s->io->read_ahead);
-    if (!s->region.chunks) return COL_MAX(end, s->next_offset + size);
+/* Where a read for `size` bytes at next_offset ends. */
+static uint64_t read_end(col_stream *s, size_t size) {
+    uint64_t end = COL_MIN(s->region.size, s->next_offset + size + s->ahead);
+    s->ahead = COL_MIN(s->ahead * 2 + size, s->io->read_ahead);
+    if (!s->region.chunks) return end;
     uint64_t whole = s->next_offset + size;
-    for (size_t i = s->next_chunk + 1; whole < end; i++) whole += s->region.chunks[i].stored_size;
+    const col_chunk *next = s->region.chunks + s->next_chunk + 1;
+    while (whole < end && whole + next->stored_size <= end) whole += next++->stored_size;
     return whole;
 }
 
@@ -64,7 +65,7 @@ static col_status fetch(col_stream *s, size_t size, const uint8_t **out, col_err
     if (kept) memmove(bytes->data, *out, kept);
     bytes->size = kept;
     s->stored.offset = offset;
-    size_t more = read_ahead_end(s, size) - s->next_offset - kept;
+    size_t more = read_end(s, size) - s->next_offset - kept;
     uint8_t *room = buf_reserve(bytes, more);
     COL_TRY_ALLOC(room, err);
     COL_TRY(s->io->read(s->io->context, offset + kept, room, more, err));
@@ -146,6 +147,7 @@ static col_status expand_chunk(col_stream *s, const stored_chunk *chunk, uint8_t
 
 /* Passes over whole chunks without reading them, where their sizes are known. */
 static void skip_chunks(col_stream *s) {
+    if (s->skip > s->ahead) s->ahead = 0;
     if (!s->region.chunks && !header_size(s)) {
         uint64_t step = COL_MIN(s->skip, s->region.size - s->next_offset);
         s->next_offset += step;
@@ -214,13 +216,22 @@ col_status stream_fill(col_stream *s, size_t size, col_error *err) {
     return COL_OK;
 }
 
+/* With the window empty: whether the next byte is the first of a chunk. */
+static bool is_at_chunk(col_stream *s) {
+    if (s->skip) {
+        empty_window(s);
+        skip_chunks(s);
+    }
+    return !s->skip && s->next_offset < s->region.size;
+}
+
 col_status stream_read(col_stream *s, void *out, size_t size, col_error *err) {
     for (uint8_t *to = out, *end = to + size; to < end;) {
         size_t step = COL_MIN(cursor_left(&s->window), (size_t)(end - to));
         if (step) {
             memcpy(to, s->window.pos, step);
             s->window.pos += step;
-        } else if (s->skip || s->next_offset == s->region.size) {
+        } else if (!is_at_chunk(s)) {
             COL_TRY(stream_need(s, 1, err));
         } else {
             stored_chunk chunk;
@@ -234,6 +245,11 @@ col_status stream_read(col_stream *s, void *out, size_t size, col_error *err) {
         to += step;
     }
     return COL_OK;
+}
+
+col_status stream_preload(col_stream *s, const uint8_t **out, col_error *err) {
+    *out = no_bytes;
+    return fetch(s, s->region.size, out, err);
 }
 
 col_status stream_read_all(col_stream *s, uint64_t limit, col_str *out, col_error *err) {
@@ -286,6 +302,7 @@ col_status stream_seek(col_stream *s, col_positions *positions, col_error *err) 
         return COL_OK;
     }
     empty_window(s);
+    s->ahead = 0;
     s->skip = within;
     s->next_offset = s->region.chunks ? 0 : offset;
     for (s->next_chunk = 0; s->next_offset < offset && s->next_chunk < s->region.chunk_count;)

@@ -33,7 +33,9 @@ typedef struct {       /* Starts zeroed, and keeps its buffers from one stream_o
     col_cursor window; /* Followed by COL_SLACK readable bytes. */
     col_stream_io *io;
     col_region region;
-    uint64_t wanted_end; /* Reading ahead stops at this offset in the stream. Only a hint. */
+    /* Bytes to fetch beyond those needed. It starts from nothing after a seek, and grows while the
+     * stream is read in order. Set it to io->read_ahead when all of the stream is wanted. */
+    size_t ahead;
 
     uint64_t next_offset; /* Of the first chunk that is not in the window yet. */
     size_t next_chunk;
@@ -85,6 +87,8 @@ COL_NODISCARD col_status stream_varint(col_stream *stream, unsigned bits, col_u1
 COL_NODISCARD col_status stream_read(col_stream *stream, void *out, size_t size, col_error *err);
 /* The plain size if the chunk table gives it, and otherwise the most that it can be. */
 uint64_t stream_size_bound(const col_stream *stream);
+/* Fetches all the stored bytes of a stream that was just opened, for the caller to verify. */
+COL_NODISCARD col_status stream_preload(col_stream *stream, const uint8_t **out, col_error *err);
 /* The whole stream at once, valid until the next call. More than `limit` bytes is COL_ELIMIT. */
 COL_NODISCARD col_status stream_read_all(col_stream *stream, uint64_t limit, col_str *out,
                                          col_error *err);

@@ -27,6 +27,8 @@ typedef struct { /* Tells a file from any that replaces it. Zeroed for a col_inp
     int64_t modified_ns;
 } col_file_identity;
 
+enum { WRITER_JAVA = 0, WRITER_CPP = 1, WRITER_LIBCOL = 0x636f6c /* "col"; not registered. */ };
+
 typedef struct col_file { /* Immutable once open, so threads may share it. */
     const char *path;
     col_file_identity identity;
@@ -64,6 +66,13 @@ COL_NODISCARD col_status file_open_input(const col_input *input, uint64_t memory
                                          col_file **out, col_error *err);
 void file_close(col_file *file);
 const char *file_writer_name(const col_file *file); /* "libcol", "ORC Java", ... */
+
+/* A stripe with no row index is one group. */
+static inline size_t file_group_count(const col_file *file, size_t stripe) {
+    const col_stripe_info *info = &file->stripes[stripe];
+    if (!file->stride || !info->index_size) return info->rows > 0;
+    return div_ceil(info->rows, file->stride);
+}
 
 /* One thread's means of reading a file, reusable from file to file. Starts zeroed, and must not
  * move once attached. */

@@ -26,6 +26,12 @@ typedef enum { /* Numbered as in the file. */
                ENCODING_COUNT
 } col_encoding;
 
+enum { TIMESTAMP_EPOCH = 1420070400 };     /* Stored seconds count from the start of 2015. */
+#define TIMESTAMP_LIMIT ((int64_t)1 << 53) /* Seconds from 1970; their milliseconds fit 64 bits.   \
+                                            */
+/* Whether a value lies within the range that a file can hold for its type. */
+bool value_fits(const col_type *type, const col_value *value);
+
 const char *stream_kind_name(col_stream_kind kind); /* As the specification spells them. */
 const char *encoding_name(col_encoding encoding);
 
@@ -40,7 +46,7 @@ typedef struct {
     size_t index;
     const col_stripe_info *info;
     const col_stripe_column *columns; /* By node id. */
-    size_t group_count;               /* 1 in a file with no row index. */
+    size_t group_count;               /* As file_group_count. */
     col_str zone;                     /* The writer's; empty if not recorded. */
     bool has_checksums;
 } col_stripe;
@@ -86,5 +92,8 @@ uint64_t stripe_filter_size(const col_file *file, size_t stripe, const col_type 
 COL_NODISCARD col_status stripe_filter_probe(col_file_reader *reader, size_t stripe,
                                              const col_type *column, const col_value *values,
                                              size_t count, bool *possible, col_error *err);
-COL_NODISCARD col_status stripe_filter_verify(col_file_reader *reader, size_t stripe,
-                                              const col_type *column, col_error *err);
+/* All its pages, verified; there may be none. */
+COL_NODISCARD col_status stripe_filter_read(col_file_reader *reader, size_t stripe,
+                                            const col_type *column, col_arena *arena,
+                                            const uint8_t **pages, uint32_t *page_count,
+                                            col_error *err);

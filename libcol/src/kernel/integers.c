@@ -49,8 +49,7 @@ static void zigzag_all(const int64_t *restrict values, size_t count, uint64_t *r
     for (size_t i = 0; i < count; i++) out[i] = zigzag(values[i]);
 }
 
-static void rebase(const int64_t *restrict values, size_t count, int64_t base,
-                   uint64_t *restrict out) {
+static void rebase(const int64_t *values, size_t count, int64_t base, uint64_t *out) {
     for (size_t i = 0; i < count; i++) out[i] = (uint64_t)values[i] - (uint64_t)base;
 }
 
@@ -252,7 +251,38 @@ static bool narrow(const int64_t *restrict values, size_t count, uint64_t limit,
     return outside >> 63 == 0;
 }
 
+static bool sum_lengths(const int64_t *lengths, size_t count, uint64_t *out) {
+    uint64_t sum = 0, bits = 0;
+    for (size_t i = 0; i < count; i++) {
+        sum += (uint64_t)lengths[i];
+        bits |= (uint64_t)lengths[i];
+    }
+    *out = sum;
+    return bits <= INT32_MAX;
+}
+
+static void interleave(const int64_t *restrict even, const int64_t *restrict odd, size_t count,
+                       int64_t *restrict out) {
+    for (size_t i = 0; i < count; i++) {
+        out[2 * i] = even[i];
+        out[2 * i + 1] = odd[i];
+    }
+}
+
 KERNEL_TABLE(integer_kernels) = {
-    extent, steps,         zigzag_all,   rebase,       differences, pack,       unpack,
-    ramp,   varints_write, varints_read, varints_skip, narrow,      all_within,
+    .extent = extent,
+    .steps = steps,
+    .zigzag = zigzag_all,
+    .rebase = rebase,
+    .differences = differences,
+    .pack = pack,
+    .unpack = unpack,
+    .ramp = ramp,
+    .varints_write = varints_write,
+    .varints_read = varints_read,
+    .varints_skip = varints_skip,
+    .sum_lengths = sum_lengths,
+    .interleave = interleave,
+    .narrow = narrow,
+    .all_within = all_within,
 };

@@ -19,7 +19,8 @@ typedef struct {
     col_extent (*extent)(const int64_t *values, size_t count); /* count >= 1 */
     col_steps (*steps)(const int64_t *values, size_t count);   /* count >= 2 */
 
-    /* What the three kinds of packed run store. `differences` makes count - 1. */
+    /* What the three kinds of packed run store. `differences` makes count - 1; `rebase` may work in
+     * place. */
     void (*zigzag)(const int64_t *values, size_t count, uint64_t *out);
     void (*rebase)(const int64_t *values, size_t count, int64_t base, uint64_t *out);
     void (*differences)(const int64_t *values, size_t count, bool falling, uint64_t *out);
@@ -38,6 +39,9 @@ typedef struct {
     size_t (*varints_read)(const uint8_t **in, const uint8_t *end, size_t count, int64_t *out);
     size_t (*varints_skip)(const uint8_t **in, const uint8_t *end, size_t count);
 
+    /* Sums up to 2^32 lengths; false if any is negative or above INT32_MAX. */
+    bool (*sum_lengths)(const int64_t *lengths, size_t count, uint64_t *sum);
+    void (*interleave)(const int64_t *even, const int64_t *odd, size_t count, int64_t *out);
     /* False if any value is negative or at least `limit`, which is at most 2^32. */
     bool (*narrow)(const int64_t *values, size_t count, uint64_t limit, uint32_t *out);
     /* Whether min <= value <= max throughout, for a range narrower than 2^63. */

@@ -4,6 +4,8 @@
  * narrower type is widened (see type_reads_as). */
 #pragma once
 
+#include <pthread.h>
+
 #include "format/file.h"
 
 typedef struct {
@@ -14,6 +16,7 @@ typedef struct {
 struct col_reader {
     atomic_size_t references;
     col_arena arena;
+    pthread_mutex_t arena_lock;       /* Guards the arena once the reader is shared. */
     const char *path;                 /* As the user gave it. */
     const col_type *schema;           /* Linked. */
     const uint32_t *constant_columns; /* Positions in the schema, in the order of the folders. */
@@ -42,6 +45,8 @@ bool type_reads_as(const col_type *stored, const col_type *wanted);
 const col_type *reader_stored_column(const col_file *file, const col_type *column);
 /* The value of a constant column in a file; NULL if the column is not constant. */
 const col_datum *reader_constant(const col_reader *reader, size_t file, const col_type *column);
+/* Statistics of a stored column, in the type that it is read as. */
+void stats_widen(col_stats *stats, const col_type *stored, const col_type *wanted);
 /* File statistics in the reader's type, for stored, constant and missing columns alike. */
 COL_NODISCARD col_status reader_file_stats(const col_reader *reader, size_t file,
                                            const col_type *column, col_arena *arena, col_stats *out,

@@ -29,6 +29,7 @@ typedef struct {
 typedef struct { /* Neighbouring row groups of one stripe; some may be ruled out. */
     uint32_t file, stripe;
     uint64_t first_group, group_count;
+    uint64_t rows, rows_proven; /* In its surviving groups, and in those where all rows match. */
 } col_split;
 
 typedef struct {
@@ -44,8 +45,9 @@ typedef struct {
     size_t column_count;
     const col_filter *filter; /* May be NULL. */
     bool no_pushdown;
-    uint32_t batch_rows; /* 0 for a size that suits the cache. */
-    unsigned threads;    /* Resolved; for planning. */
+    bool seek_every_group; /* Puts the positions in the row index to the test. */
+    uint32_t batch_rows;   /* 0 for a size that suits the cache. */
+    unsigned threads;      /* Resolved; for planning. */
     const col_cancel *cancel;
 } col_scan_request;
 
@@ -58,6 +60,8 @@ struct col_scan { /* Immutable once planned, but for the tallies. */
     col_scope scope;
     const col_condition *conditions;
     size_t condition_count;
+    size_t filter_slot_count; /* The conditions read only the first so many slots. */
+    bool no_pushdown, seek_every_group;
     col_plan plan;
     uint32_t batch_rows;
     const col_cancel *cancel;
