@@ -1,0 +1,123 @@
+/* min and max. */
+#include "query/method.h"
+
+typedef struct {
+    col_value best;
+    size_t capacity; /* Of the memory that a string is in. */
+    bool has_value;
+} extreme_state;
+
+/* -0.0 goes before 0.0, so that it does not matter which comes first. */
+COL_INLINE int extreme_compare(col_form form, const col_value *a, const col_value *b) {
+    switch (form) {
+    case FORM_I64: return (a->i64 > b->i64) - (a->i64 < b->i64);
+    case FORM_I128: return (a->i128 > b->i128) - (a->i128 < b->i128);
+    case FORM_STR: return str_compare(a->str, b->str);
+    case FORM_F64:
+        if (a->f64 == 0 && b->f64 == 0) return !signbit(a->f64) - !signbit(b->f64);
+        return double_compare(a->f64, b->f64);
+    default: return a->boolean - b->boolean;
+    }
+}
+
+COL_INLINE bool beats(col_form form, bool is_max, const col_value *value,
+                      const extreme_state *state) {
+    if (!state->has_value) return true;
+    int order = extreme_compare(form, value, &state->best);
+    return is_max ? order > 0 : order < 0;
+}
+
+COL_INLINE void add_numbers(col_form form, bool is_max, extreme_state *states, const void *values,
+                            const uint32_t *groups, size_t rows) {
+    for (size_t i = 0; i < rows; i++) {
+        extreme_state *state = &states[group_of(groups, i)];
+        col_value value = {0};
+        memcpy(&value, (const char *)values + i * form_width(form), form_width(form));
+        if (COL_UNLIKELY(beats(form, is_max, &value, state)))
+            *state = (extreme_state){value, .has_value = true};
+    }
+}
+
+static bool offer_string(col_accumulator *accumulator, extreme_state *state, col_str string) {
+    bool is_max = accumulator->aggregate->function == AGGREGATE_MAX;
+    if (!beats(FORM_STR, is_max, &(col_value){.str = string}, state)) return true;
+    char *room = (char *)state->best.str.ptr;
+    if (!room || string.len > state->capacity) {
+        state->capacity = COL_MAX(string.len, state->capacity * 2);
+        if (!(room = arena_alloc(&accumulator->strings, state->capacity, 1))) return false;
+    }
+    state->best.str = (col_str){memcpy(room, string.ptr, string.len), string.len};
+    state->has_value = true;
+    return true;
+}
+
+/* Whether it pays to note which entries of the dictionary have been compared. */
+static bool track_dictionary(col_accumulator *accumulator, const col_vector *dictionary,
+                             size_t rows) {
+    if (!dictionary || !dictionary->dictionary_id) return false;
+    if (dictionary->dictionary_id == accumulator->dictionary_id) return true;
+    if (rows < COL_MIN(dictionary->length / 16, 1024)) return false;
+    size_t size = dictionary->length * sizeof(uint32_t);
+    void *offered = buf_reset(&accumulator->offered, size);
+    if (!offered) return false;
+    memset(offered, 0, size);
+    accumulator->dictionary_id = dictionary->dictionary_id;
+    return true;
+}
+
+static bool add_strings(col_accumulator *accumulator, const col_vector *input,
+                        const uint32_t *groups, size_t rows) {
+    extreme_state *states = BUF_ITEMS(&accumulator->states, extreme_state);
+    bool tracked = track_dictionary(accumulator, input->dictionary, rows);
+    uint32_t *offered = BUF_ITEMS(&accumulator->offered, uint32_t);
+    const uint32_t *codes = input->values;
+    for (size_t i = 0; i < rows; i++) {
+        uint32_t group = (uint32_t)group_of(groups, i);
+        if (tracked) {
+            if (offered[codes[i]] == group + 1) continue;
+            offered[codes[i]] = group + 1;
+        }
+        if (!offer_string(accumulator, &states[group], vector_string(input, i))) return false;
+    }
+    return !accumulator->offered.failed;
+}
+
+static bool extreme_add(col_accumulator *accumulator, const col_vector *input,
+                        const uint32_t *groups, size_t rows) {
+    extreme_state *states = BUF_ITEMS(&accumulator->states, extreme_state);
+    bool is_max = accumulator->aggregate->function == AGGREGATE_MAX;
+    const void *values = input->values;
+    int64_t bounds[2] = {INT64_MAX, INT64_MIN};
+    switch (input->type->form) {
+    case FORM_STR: return add_strings(accumulator, input, groups, rows);
+    case FORM_I128: add_numbers(FORM_I128, is_max, states, values, groups, rows); break;
+    case FORM_F64: add_numbers(FORM_F64, is_max, states, values, groups, rows); break;
+    case FORM_BOOL: add_numbers(FORM_BOOL, is_max, states, values, groups, rows); break;
+    default:
+        if (!groups) {
+            accumulator->kernels->bounds(values, rows, &bounds[0], &bounds[1]);
+            values = &bounds[is_max];
+            rows = 1;
+        }
+        add_numbers(FORM_I64, is_max, states, values, groups, rows);
+    }
+    return true;
+}
+
+static bool extreme_merge(const col_aggregate *aggregate, void *into, const void *other) {
+    const extreme_state *more = other;
+    bool is_max = aggregate->function == AGGREGATE_MAX;
+    if (more->has_value && beats(aggregate->type.form, is_max, &more->best, into))
+        *(extreme_state *)into = *more;
+    return true;
+}
+
+static bool extreme_finish(const col_aggregate *aggregate, const void *from, col_datum *out) {
+    const extreme_state *state = from;
+    *out = (col_datum){state->best, !state->has_value};
+    if (out->is_null && aggregate->type.form == FORM_STR) out->value.str.ptr = empty_string;
+    return true;
+}
+
+const col_method extreme_method = {sizeof(extreme_state), extreme_add, extreme_merge,
+                                   extreme_finish};
