@@ -19,6 +19,11 @@ typedef struct {
     col_partial pairs[]; /* By aggregate; only those with DISTINCT use theirs. */
 } worker;
 
+typedef struct {
+    size_t run;
+    uint32_t offset;
+} run_cursor;
+
 struct aggregator {
     col_source source; /* Of the result. */
     col_sink sink;
@@ -27,8 +32,8 @@ struct aggregator {
     col_arena arena;
     col_buf workers;
     atomic_uint_fast64_t bytes;
-    col_buf splits; /* Of the result: runs of groups. */
-    size_t next_split;
+    col_buf runs; /* The groups of the result. */
+    run_cursor unclaimed;
 };
 
 static size_t worker_count(const aggregator *a) {
@@ -150,8 +155,8 @@ static col_status merge_pairs(aggregator *a, col_partial **partials, col_error *
         if (!request->aggregates[i].distinct) continue;
         for (size_t w = 0; w < worker_count(a); w++) partials[w] = &worker_at(a, w)->pairs[i];
         COL_TRY(partials_merge(partials, worker_count(a), request->threads, request->cancel,
-                               &a->splits, err));
-        a->splits.size = 0;
+                               &a->runs, err));
+        a->runs.size = 0;
         any = true;
     }
     return any ? threads_for(request->threads, worker_count(a), add_all_pairs, a, err) : COL_OK;
@@ -164,8 +169,8 @@ static col_status merge_only_group(aggregator *a, col_error *err) {
         for (size_t i = 0; i < a->request.aggregate_count; i++)
             COL_TRY(accumulator_merge(&worker_at(a, 0)->totals.accumulators[i], &group,
                                       &worker_at(a, w)->totals.accumulators[i], &group, 1, err));
-    buf_append(&a->splits, &(col_group_run){.end = 1}, sizeof(col_group_run));
-    return buf_status(&a->splits, err);
+    buf_append(&a->runs, &(col_group_run){.end = 1}, sizeof(col_group_run));
+    return buf_status(&a->runs, err);
 }
 
 static col_status merge_workers(aggregator *a, col_error *err) {
@@ -177,16 +182,31 @@ static col_status merge_workers(aggregator *a, col_error *err) {
     if (!a->request.key_count) return merge_only_group(a, err);
     for (size_t w = 0; w < worker_count(a); w++) partials[w] = &worker_at(a, w)->totals;
     return partials_merge(partials, worker_count(a), a->request.threads, a->request.cancel,
-                          &a->splits, err);
+                          &a->runs, err);
 }
 
 /* ---- Giving groups out ---- */
 
 typedef struct {
     aggregator *aggregator;
-    col_group_run rest; /* Of its split. */
+    run_cursor cursor;
+    size_t left; /* Groups in the rest of its split, absorbed ones too. */
     col_arena arena;
 } group_reader;
+
+/* Moves past at most `limit` groups of one run, and returns them. None: the end. */
+static col_group_run take_groups(const aggregator *a, run_cursor *cursor, size_t limit) {
+    if (cursor->run == BUF_COUNT(&a->runs, col_group_run)) return (col_group_run){0};
+    col_group_run run = BUF_ITEMS(&a->runs, col_group_run)[cursor->run];
+    run.first += cursor->offset;
+    if (run.end - run.first <= limit) {
+        *cursor = (run_cursor){cursor->run + 1, 0};
+    } else {
+        run.end = run.first + (uint32_t)limit;
+        cursor->offset += (uint32_t)limit;
+    }
+    return run;
+}
 
 static col_status groups_open(col_source *source, void **lane, col_error *err) {
     group_reader *reader = *lane = calloc(1, sizeof *reader);
@@ -199,27 +219,29 @@ static col_status groups_claim(void *lane, bool *claimed, col_error *err) {
     (void)err;
     group_reader *reader = lane;
     aggregator *a = reader->aggregator;
-    *claimed = a->next_split < BUF_COUNT(&a->splits, col_group_run);
-    if (!*claimed) return COL_OK;
-    col_group_run *run = &BUF_ITEMS(&a->splits, col_group_run)[a->next_split];
-    reader->rest = *run;
-    run->first = reader->rest.end = COL_MIN(run->end, run->first + SPLIT_GROUPS);
-    a->next_split += run->first == run->end;
+    reader->cursor = a->unclaimed;
+    for (reader->left = 0; reader->left < SPLIT_GROUPS;) {
+        col_group_run run = take_groups(a, &a->unclaimed, SPLIT_GROUPS - reader->left);
+        if (run.first == run.end) break;
+        reader->left += run.end - run.first;
+    }
+    *claimed = reader->left > 0;
     return COL_OK;
 }
 
 static col_status groups_next(void *lane, col_batch *out, col_error *err) {
     group_reader *reader = lane;
-    const col_aggregation *request = &reader->aggregator->request;
-    const col_partial *partial = &worker_at(reader->aggregator, reader->rest.partial)->totals;
+    const aggregator *a = reader->aggregator;
+    const col_aggregation *request = &a->request;
+    const col_partial *partial = NULL;
     const uint32_t *groups = NULL;
-    *out = (col_batch){0};
-    while (!out->rows) {
-        uint32_t first = reader->rest.first;
-        if (first == reader->rest.end) return COL_OK;
-        reader->rest.first = COL_MIN(first + BATCH_GROUPS, reader->rest.end);
+    for (*out = (col_batch){0}; !out->rows;) {
+        if (!reader->left) return COL_OK;
+        col_group_run run = take_groups(a, &reader->cursor, COL_MIN(reader->left, BATCH_GROUPS));
+        reader->left -= run.end - run.first;
+        partial = &worker_at(a, run.partial)->totals;
         arena_reset(&reader->arena);
-        COL_TRY(partial_read(partial, &reader->arena, first, reader->rest.first, &groups, out, err));
+        COL_TRY(partial_read(partial, &reader->arena, run.first, run.end, &groups, out, err));
     }
     col_vector *columns;
     ARENA_ARRAY(columns, &reader->arena, request->schema->child_count, err);
@@ -246,22 +268,29 @@ static void aggregator_destroy(col_source *source) {
         arena_free(&w->scratch);
     }
     buf_free(&a->workers);
-    buf_free(&a->splits);
+    buf_free(&a->runs);
     source_destroy(a->input);
     arena_free(&a->arena);
     free(a);
+}
+
+uint64_t aggregate_partial_groups(const col_source *result) {
+    const aggregator *a = (const aggregator *)result;
+    uint64_t groups = 0;
+    for (size_t w = 0; w < worker_count(a); w++)
+        groups += a->request.key_count ? worker_at(a, w)->totals.grouper.table.count : 1;
+    return groups;
 }
 
 static col_status aggregator_run(aggregator *a, col_error *err) {
     COL_TRY(pipeline_run(a->input, &a->sink, a->request.threads, a->request.cancel, err));
     COL_TRY(merge_workers(a, err));
     size_t groups = 0;
-    for (size_t i = 0; i < BUF_COUNT(&a->splits, col_group_run); i++) {
-        const col_group_run *run = &BUF_ITEMS(&a->splits, col_group_run)[i];
-        a->source.max_splits += div_ceil(run->end - run->first, SPLIT_GROUPS);
+    for (size_t i = 0; i < BUF_COUNT(&a->runs, col_group_run); i++) {
+        const col_group_run *run = &BUF_ITEMS(&a->runs, col_group_run)[i];
         groups += run->end - run->first;
     }
-    if (groups <= BATCH_GROUPS) a->source.max_splits = COL_MIN(a->source.max_splits, SIZE_MAX);
+    a->source.max_splits = div_ceil(groups, SPLIT_GROUPS);
     return COL_OK;
 }
 

@@ -18,3 +18,4 @@ typedef struct {
  * keys there is always one group. It takes the input, even on failure. */
 COL_NODISCARD col_status aggregate_source(col_source *input, const col_aggregation *request,
                                           col_source **out, col_error *err);
+uint64_t aggregate_partial_groups(const col_source *result); /* Of all threads, before merging. */

@@ -1,0 +1,27 @@
+/* Small pieces of text that plans, hints and listings share. */
+#include "query/query.h"
+
+const char *text_keep(col_arena *arena, col_buf *text) {
+    const char *kept = text->failed ? NULL : arena_copy(arena, text->data, text->size);
+    buf_free(text);
+    return kept;
+}
+
+void print_column_name(const col_type *column, col_buf *out) {
+    if (column->parent->parent) {
+        print_column_name(column->parent, out);
+        buf_push(out, '.');
+    }
+    sql_print_name(column->name, out);
+}
+
+void print_analyze_statement(const char *path, const col_type *const *columns, size_t count,
+                             col_buf *out) {
+    buf_puts(out, "ANALYZE TABLE ");
+    sql_print_string(str_from(path), out);
+    buf_puts(out, " COMPUTE STATISTICS FOR COLUMNS");
+    for (size_t i = 0; i < count; i++) {
+        buf_puts(out, i ? ", " : " ");
+        print_column_name(columns[i], out);
+    }
+}
