@@ -74,6 +74,7 @@ COL_NODISCARD col_status statistics_answer(col_query *query, const col_aggregati
 
 /* run.c. Leaves the result in query->source, but for its LIMIT. Grouping and sorting happen here. */
 COL_NODISCARD col_status query_start(col_query *query, col_error *err);
+unsigned query_threads(const col_query *query);       /* As many as its input is worth. */
 unsigned query_fetch_threads(const col_query *query); /* For draining that source. */
 
 /* explain.c. Plans the query, runs it for EXPLAIN ANALYZE, and appends the report. */

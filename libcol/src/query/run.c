@@ -10,7 +10,7 @@ static col_status start_values(col_query *query, const col_step *step, col_error
     return rows_source(&rows, &query->source, err);
 }
 
-static unsigned scan_threads(const col_query *query) {
+unsigned query_threads(const col_query *query) {
     if (!query->scan) return query->options.threads;
     uint64_t useful = query->scan->plan.counters.rows_planned / ROWS_PER_THREAD;
     return (unsigned)COL_MAX(COL_MIN(useful, query->options.threads), 1);
@@ -26,11 +26,11 @@ static col_status start_step(col_query *query, col_step *step, col_error *err) {
     case STEP_SELECT:
         return expr_bound_source(input, step->condition, step->columns, step->schema, out, err);
     case STEP_GROUP:
-        step->aggregation.threads = scan_threads(query);
+        step->aggregation.threads = query_threads(query);
         COL_TRY(aggregate_source(input, &step->aggregation, out, err));
         step->partial_rows = aggregate_partial_groups(*out);
         return COL_OK;
-    case STEP_SORT: step->sort.threads = scan_threads(query); return sort_source(input, &step->sort, out, err);
+    case STEP_SORT: step->sort.threads = query_threads(query); return sort_source(input, &step->sort, out, err);
     default: return start_values(query, step, err);
     }
 }
@@ -47,5 +47,5 @@ col_status query_start(col_query *query, col_error *err) {
 
 unsigned query_fetch_threads(const col_query *query) {
     bool first_split_will_do = query->select.limit <= ROWS_PER_THREAD && !query->select.where;
-    return first_split_will_do || !query->step_count ? 1 : scan_threads(query);
+    return first_split_will_do || !query->step_count ? 1 : query_threads(query);
 }

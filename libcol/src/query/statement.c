@@ -230,3 +230,9 @@ size_t col_statement_length(const char *text, size_t size) {
     while (!at_end(&lexer) && lexer.token.kind != TOKEN_UNCLOSED) lexer_advance(&lexer);
     return lexer_at(&lexer, ";") ? (size_t)(lexer.token.text.ptr - text) + 1 : 0;
 }
+
+int col_statement_is_empty(const char *sql) {
+    col_lexer lexer = lexer_start(str_from(sql));
+    while (lexer_accept(&lexer, ";")) continue;
+    return lexer.token.kind == TOKEN_END;
+}

@@ -1,0 +1,336 @@
+/* Why a condition left the row groups that it did, and what would make it leave fewer.
+ *
+ * A fix is offered only if it is expected to spare at least half of the groups that are left. */
+#include "query/explain.h"
+#include "query/remedy.h"
+#include "text/display.h"
+
+#define DEFAULT_FPP 0.01
+
+typedef struct {
+    col_query *query;
+    col_arena *arena;
+    col_explanation *out;
+    col_survey survey;
+    uint64_t left; /* Row groups. */
+    col_error *err;
+
+    /* About the condition at hand. */
+    col_condition_report *report;
+    const col_diagnosis *tests;
+    size_t test_count;
+    double share; /* Of the table's rows, that it keeps. */
+} adviser;
+
+#define ADD_REASON(a, ...)                                                                         \
+    texts_add((a)->arena, &(a)->report->reasons, arena_printf((a)->arena, __VA_ARGS__), (a)->err)
+
+static const col_type *column_of(const adviser *a, const col_diagnosis *test) {
+    return a->query->scan->scope.columns[test->slot];
+}
+
+static col_status name_column(const adviser *a, const col_type *column, const char **out) {
+    col_buf text = {0};
+    print_column_name(column, &text);
+    COL_TRY_ALLOC(*out = text_keep(a->arena, &text), a->err);
+    return COL_OK;
+}
+
+/* ---- Reasons ---- */
+
+static const char *distrusted_bounds(const adviser *a, const col_type *column) {
+    const col_reader *reader = a->query->reader;
+    for (size_t f = 0; f < reader->file_count; f++) {
+        const col_file *file = reader->files[f].file;
+        const col_type *stored = reader_stored_column(file, column);
+        const char *reason = stored ? file_distrusts_bounds(file, stored) : NULL;
+        if (reason) return reason;
+    }
+    return NULL;
+}
+
+static col_status explain_test(adviser *a, const col_diagnosis *test) {
+    if (test->shape >= SHAPE_TEXT_AS_NUMBER) return ADD_REASON(a, "%s", test->reason);
+    const col_type *column = column_of(a, test);
+    const char *name, *distrust = distrusted_bounds(a, column);
+    COL_TRY(name_column(a, column, &name));
+    if (test->shape == SHAPE_NULLS)
+        return ADD_REASON(a, "nulls and values of %s are mixed within row groups", name);
+    if (distrust)
+        COL_TRY(ADD_REASON(a, "the writer's min/max for %s are not trusted: %s", name, distrust));
+    else
+        COL_TRY(ADD_REASON(a, "the row groups' ranges of %s overlap", name));
+    if (test->shape != SHAPE_POINTS) return COL_OK;
+    if ((distrust = a->survey.distrust[column->id]))
+        return ADD_REASON(a, "the writer's bloom filters for %s are not trusted: %s", name, distrust);
+    if (!a->survey.lacks_bloom[column->id])
+        return ADD_REASON(a, "the bloom filters for %s admit the value in the groups left", name);
+    return ADD_REASON(a, "%s has no bloom filter%s", name,
+                      a->survey.has_bloom[column->id] ? " in some files" : "");
+}
+
+static col_status explain_tests(adviser *a) {
+    if (a->survey.lacks_row_index)
+        COL_TRY(ADD_REASON(a, "with no row index, only whole stripes can be skipped"));
+    for (size_t i = 0; i < a->test_count; i++) {
+        bool repeats = false;
+        for (size_t j = 0; j < i && !repeats; j++)
+            repeats = a->tests[j].shape == a->tests[i].shape && a->tests[j].slot == a->tests[i].slot;
+        if (!repeats) COL_TRY(explain_test(a, &a->tests[i]));
+    }
+    return COL_OK;
+}
+
+/* ---- What a fix would gain ---- */
+
+static double groups_in_copy(const adviser *a, uint64_t rows) {
+    return (double)div_ceil(rows, remedy_stride(&a->survey));
+}
+
+static bool is_worthwhile(const adviser *a, double groups) {
+    return groups * 2 <= groups_in_copy(a, a->out->funnel.counters.rows_planned);
+}
+
+/* The matching rows lie together in each partition, but may straddle a boundary. */
+static double groups_when_sorted(const adviser *a) {
+    double partitions = (double)pruning_left(&a->out->funnel.levels[LEVEL_PARTITIONS]);
+    return floor(groups_in_copy(a, a->out->funnel.all_rows) * a->share) + fmax(partitions, 1);
+}
+
+static double groups_with_blooms(const adviser *a) {
+    const col_counters *counters = &a->out->funnel.counters;
+    double groups = groups_in_copy(a, counters->rows_planned);
+    double holding = groups * (1 - pow(1 - a->share, remedy_stride(&a->survey)));
+    if (a->out->analyzed && a->out->condition_count == 1 && !a->survey.lacks_row_index &&
+        a->query->select.limit == NO_LIMIT)
+        holding = (double)(a->left - counters->row_groups_wasted);
+    return ceil(holding + (groups - holding) * DEFAULT_FPP * (double)a->test_count);
+}
+
+static col_status offer(adviser *a, const col_remedy *remedy, const char *effect, double groups) {
+    if (!a->report->fix) ARENA_NEW(a->report->fix, a->arena, 1, a->err);
+    col_fix *fix = a->report->fix;
+    fix->effect = effect;
+    fix->groups = (uint64_t)groups;
+    if (!remedy) return COL_OK;
+    return remedy_command(a->query, &a->survey, remedy, &fix->command, &fix->output, a->err);
+}
+
+/* For tests of bare columns. Bloom filters come first, since they leave the rows in their order. */
+static col_status offer_index(adviser *a, const col_diagnosis *tests, size_t count,
+                              const col_type *const *columns) {
+    bool points = true, lacking = false, one_column = true;
+    for (size_t i = 0; i < count; i++) {
+        points &= tests[i].shape == SHAPE_POINTS && columns[i]->form != FORM_BOOL;
+        lacking |= a->survey.lacks_bloom[columns[i]->id];
+        one_column &= columns[i] == columns[0] && type_is_flat(columns[i]);
+    }
+    if (points && lacking && is_worthwhile(a, groups_with_blooms(a)))
+        return offer(a, &(col_remedy){.blooms = columns, count}, "Add bloom filters",
+                     groups_with_blooms(a));
+    if (!one_column || !is_worthwhile(a, groups_when_sorted(a))) return COL_OK;
+    return offer(a, &(col_remedy){.sort_column = columns[0]}, "Sort by the column",
+                 groups_when_sorted(a));
+}
+
+/* ---- Fixes that change the WHERE clause ---- */
+
+/* The operand of the WHERE clause's ANDs that became the condition; NULL if no one did. */
+static col_status find_origin(const adviser *a, const col_syntax *syntax, const col_syntax **out) {
+    for (size_t i = 0; syntax->kind == SYNTAX_AND && i < syntax->operand_count && !*out; i++)
+        COL_TRY(find_origin(a, syntax->operands[i], out));
+    if (syntax->kind == SYNTAX_AND) return COL_OK;
+    col_scope scope = {.schema = a->query->schema};
+    col_filter filter = filter_wrap(syntax);
+    const col_condition *conditions;
+    size_t count;
+    COL_TRY(filter_bind(a->arena, &filter, &scope, &conditions, &count, a->err));
+    for (size_t i = 0; i < count; i++) {
+        const char *text = expr_text(a->arena, conditions[i].expr);
+        COL_TRY_ALLOC(text, a->err);
+        if (strcmp(text, a->report->text) == 0) *out = syntax;
+    }
+    return COL_OK;
+}
+
+static col_status substitute(const adviser *a, const col_syntax *old, const col_syntax *with,
+                             const col_syntax **tree) {
+    const col_syntax *node = *tree, **operands;
+    if (syntax_equal(a->query->schema, node, old)) *tree = with;
+    if (*tree == with || !node->operand_count) return COL_OK;
+    ARENA_ARRAY(operands, a->arena, node->operand_count, a->err);
+    for (size_t i = 0; i < node->operand_count; i++) {
+        operands[i] = node->operands[i];
+        COL_TRY(substitute(a, old, with, &operands[i]));
+    }
+    return syntax_make(a->arena, node, operands, node->operand_count, tree, a->err);
+}
+
+static col_status rewrite_where(adviser *a, const col_syntax *old, const col_syntax *with) {
+    const col_syntax *where = a->query->select.where;
+    COL_TRY(substitute(a, old, with, &where));
+    col_buf text = {0};
+    syntax_print(where, &text);
+    COL_TRY_ALLOC(a->report->fix->where = text_keep(a->arena, &text), a->err);
+    return COL_OK;
+}
+
+static const col_syntax *first_column(const col_syntax *syntax) {
+    const col_syntax *found = syntax->kind == SYNTAX_COLUMN ? syntax : NULL;
+    for (size_t i = 0; !found && i < syntax->operand_count; i++)
+        found = first_column(syntax->operands[i]);
+    return found;
+}
+
+/* Of `lower(url) = 'x'` it is lower(url), which then serves any constant. Failing that, the test. */
+static const col_syntax *part_to_store(const adviser *a, const col_syntax *test) {
+    bool compares = test->kind >= SYNTAX_COMPARE && test->kind <= SYNTAX_IN;
+    if (!compares || a->tests->shape == SHAPE_TEXT_AS_NUMBER) return test;
+    const col_syntax *part = NULL;
+    for (size_t i = 0; i < test->operand_count; i++) {
+        if (!first_column(test->operands[i])) continue;
+        if (part) return test;
+        part = test->operands[i];
+    }
+    return part && part->kind != SYNTAX_COLUMN ? part : test;
+}
+
+/* Whether min/max serve the test once that part of it is a column. Not so for text that is compared
+ * with a number. */
+static col_status is_served_by(const adviser *a, const col_syntax *test, const col_syntax *part,
+                               bool *out) {
+    col_scope scope = {.schema = a->query->schema};
+    const col_expr *bound;
+    COL_TRY(expr_bind(a->arena, part, &scope, &bound, a->err));
+    *out = true;
+    for (size_t i = 0; type_is_text(expr_type(bound)) && i < test->operand_count; i++) {
+        const col_syntax *operand = test->operands[i];
+        *out &= operand == part ||
+                (operand->kind == SYNTAX_LITERAL && operand->literal.kind == COL_STRING);
+    }
+    return COL_OK;
+}
+
+static col_status offer_derived_column(adviser *a, const col_syntax *test) {
+    if (!is_worthwhile(a, groups_when_sorted(a)) || !first_column(test)) return COL_OK;
+    col_remedy remedy = {.derived = part_to_store(a, test)};
+    bool served = true;
+    if (remedy.derived != test) COL_TRY(is_served_by(a, test, remedy.derived, &served));
+    if (!served) remedy.derived = test;
+    const char *verb = remedy.derived == test                ? "matches"
+                       : remedy.derived->kind == SYNTAX_CALL ? remedy.derived->name
+                                                             : "from";
+    const char *stem = arena_printf(a->arena, "%s_%s", verb, first_column(test)->name);
+    COL_TRY_ALLOC(stem, a->err);
+    COL_TRY(remedy_name(a->query, stem, &remedy.derived_name, a->err));
+    COL_TRY(offer(a, &remedy, "Store the result as a column and sort by it", groups_when_sorted(a)));
+    const col_syntax *column;
+    COL_TRY(syntax_column(a->arena, remedy.derived_name, &column, a->err));
+    return rewrite_where(a, remedy.derived, column);
+}
+
+/* Plans the quoted form of a comparison of text with a number, to see what it would leave. */
+static col_status offer_quotes(adviser *a, const col_syntax *test) {
+    const col_syntax *quoted, *where = a->query->select.where;
+    col_lexer lexer = lexer_start(str_from(a->tests->rewrite));
+    col_status status = syntax_parse(a->arena, &lexer, &quoted, a->err);
+    if (status != COL_OK) return status == COL_EINVAL ? COL_OK : status; /* It was cut short. */
+    COL_TRY(substitute(a, test, quoted, &where));
+    col_filter filter = filter_wrap(where);
+    col_scan_request request = {
+        .filter = &filter, .threads = a->query->options.threads, .cancel = a->query->options.cancel};
+    col_scan *scan;
+    COL_TRY(scan_open(a->query->reader, &request, &scan, a->err));
+    double groups = (double)pruning_left(&scan->plan.counters.row_groups);
+    col_scan_close(scan);
+
+    if (groups * 2 <= (double)a->left) {
+        COL_TRY(offer(a, NULL, "Quote the number", groups));
+    } else {
+        bool equality = test->kind == SYNTAX_IN ||
+                        (test->kind == SYNTAX_COMPARE && test->comparison == COL_EQ);
+        const col_type *column = column_of(a, a->tests);
+        col_diagnosis as_text = {.shape = equality ? SHAPE_POINTS : SHAPE_RANGES};
+        if (equality) COL_TRY(offer_index(a, &as_text, 1, &column));
+    }
+    COL_TRY(ADD_REASON(a, "%s compares as text, which indexes serve, though '07' is then not 7",
+                       a->tests->rewrite));
+    return a->report->fix ? rewrite_where(a, test, quoted) : COL_OK;
+}
+
+/* Once sorted, a column with few values has one in most groups, and those decide any test. */
+static col_status offer_sort_of_few_values(adviser *a) {
+    int64_t distinct = a->out->columns[a->tests->slot].distinct;
+    double groups = groups_when_sorted(a) + (double)distinct;
+    if (distinct < 0 || !is_worthwhile(a, groups)) return COL_OK;
+    return offer(a, &(col_remedy){.sort_column = column_of(a, a->tests)}, "Sort by the column",
+                 groups);
+}
+
+static col_status offer_fix(adviser *a, const col_condition *condition) {
+    const col_type **columns;
+    bool bare = true;
+    ARENA_ARRAY(columns, a->arena, a->test_count, a->err);
+    for (size_t i = 0; i < a->test_count; i++) {
+        bare &= a->tests[i].shape < SHAPE_TEXT_AS_NUMBER;
+        columns[i] = column_of(a, &a->tests[i]);
+    }
+    if (bare) COL_TRY(offer_index(a, a->tests, a->test_count, columns));
+    if (a->report->fix || (bare && condition->slot_count == 1)) return COL_OK;
+
+    const col_syntax *origin = NULL;
+    COL_TRY(find_origin(a, a->query->select.where, &origin));
+    if (origin && a->test_count == 1 && a->tests->rewrite) COL_TRY(offer_quotes(a, origin));
+    if (!a->report->fix && condition->slot_count == 1) COL_TRY(offer_sort_of_few_values(a));
+    return a->report->fix ? COL_OK
+                          : offer_derived_column(a, origin ? origin : a->query->select.where);
+}
+
+/* ---- Each condition ---- */
+
+static bool reads_only_partitions(const adviser *a, const col_condition *condition) {
+    const col_query *query = a->query;
+    for (size_t i = 0; i < condition->slot_count; i++)
+        if (!reader_constant(query->reader, 0, query->scan->scope.columns[condition->slots[i]]))
+            return false;
+    return true;
+}
+
+static col_status measure_share(adviser *a, const col_condition *condition) {
+    const col_funnel *funnel = &a->out->funnel;
+    COL_TRY(estimate_share(a->query, a->out, condition->expr, &a->share, a->err));
+    if (!a->out->analyzed || a->query->select.limit != NO_LIMIT) return COL_OK;
+    double matched = (double)funnel->counters.rows_returned / (double)funnel->all_rows;
+    a->share = a->out->condition_count == 1 ? matched : fmax(a->share, matched);
+    return COL_OK;
+}
+
+static col_status advise(adviser *a, const col_condition *condition) {
+    if (a->query->options.no_pushdown) return ADD_REASON(a, "pushdown is turned off");
+    /* At most the two groups at the ends of a range were in doubt: no layout does better. */
+    uint64_t doubtful = a->left - a->report->groups_proven;
+    if (!doubtful || (doubtful <= 2 && a->report->groups_removed) ||
+        reads_only_partitions(a, condition))
+        return COL_OK;
+    COL_TRY(expr_diagnose(a->arena, condition->expr, &a->tests, &a->test_count, a->err));
+    COL_TRY(measure_share(a, condition));
+    if (a->out->funnel.all_groups == 1 && !a->survey.lacks_row_index)
+        return ADD_REASON(a, "all the rows are in one row group");
+    COL_TRY(explain_tests(a));
+    COL_TRY(offer_fix(a, condition));
+    if (a->report->fix || a->share <= 0.5) return COL_OK;
+    return ADD_REASON(a, "it keeps about %s of the rows, so no layout would skip most of them",
+                      display_percent(a->share).text);
+}
+
+col_status explain_advice(col_query *query, col_explanation *out, col_error *err) {
+    adviser a = {query, &query->arena, out, .err = err};
+    a.left = pruning_left(&out->funnel.levels[LEVEL_ROW_GROUPS]);
+    if (!out->condition_count || !a.left) return COL_OK;
+    COL_TRY(survey_files(query, &a.survey, err));
+    for (size_t i = 0; i < out->condition_count; i++) {
+        a.report = &out->conditions[i];
+        COL_TRY(advise(&a, &query->scan->conditions[i]));
+    }
+    return COL_OK;
+}
