@@ -110,7 +110,11 @@ static void add_path(col_buf *command, const char *option, const char *path, col
 
 static void list_column(const col_type *column, col_buf *list) {
     if (list->size) buf_push(list, ',');
-    print_column_name(column, list);
+    col_buf path = {0};
+    type_print_path(column, &path);
+    sql_print_name(buf_cstr(&path), list);
+    list->failed |= path.failed;
+    buf_free(&path);
 }
 
 /* Beside the input: logs.orc gives logs-indexed.orc. A glob's copy goes beside its first folder
