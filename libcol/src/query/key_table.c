@@ -1,8 +1,11 @@
 #include "query/key_table.h"
 
+#include <sys/mman.h>
+
 /* Rows are looked up in rounds. Each step of a round is done for all its rows before the next, so
  * that their cache misses overlap. */
 enum { ROUND_ROWS = 128, FIRST_SLOT_BITS = 8, CACHED_KEYS = 4096, TEXT_STEP = 64 << 10 };
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 
 col_status key_table_init(col_key_table *table, const col_vector *model, size_t count,
                           col_error *err) {
@@ -11,6 +14,18 @@ col_status key_table_init(col_key_table *table, const col_vector *model, size_t 
     table->column_count = count;
     for (size_t c = 0; c < count; c++) table->columns[c].type = model[c].type;
     return COL_OK;
+}
+
+/* Written at once: a page that is first read costs a second fault, which stops every thread. */
+void *table_memory(size_t size) {
+    bool huge = size >= HUGE_PAGE;
+    size_t alignment = huge ? HUGE_PAGE : CACHE_LINE;
+    size = div_ceil(size, alignment) * alignment;
+    void *memory = aligned_alloc(alignment, size);
+#ifdef MADV_HUGEPAGE
+    if (memory && huge) (void)madvise(memory, size, MADV_HUGEPAGE); /* Only a hint. */
+#endif
+    return memory ? memset(memory, 0, size) : NULL;
 }
 
 static size_t home_slot(uint32_t hash, unsigned slot_bits) {
@@ -22,7 +37,7 @@ static col_status grow_slots(col_key_table *table, size_t keys, col_error *err) 
     if (keys > LIMIT_GROUPS)
         return col_fail(err, COL_ELIMIT, "more than %d groups or distinct values", LIMIT_GROUPS);
     unsigned bits = COL_MAX(bit_width(keys * 2 - 1), FIRST_SLOT_BITS);
-    uint64_t *slots = calloc((size_t)1 << bits, sizeof *slots);
+    uint64_t *slots = table_memory(sizeof *slots << bits);
     COL_TRY_ALLOC(slots, err);
     size_t old_count = table->slots ? (size_t)1 << table->slot_bits : 0, mask = low_bits(bits);
     for (size_t i = 0; i < old_count; i++) {
@@ -114,54 +129,80 @@ static void hash_rows(const col_key_table *table, const col_vector *keys, size_t
     for (size_t i = 0; i < rows; i++) hashes[i] = (uint32_t)(mixed[i] >> 32);
 }
 
-void key_table_prefetch(const col_key_table *table, const uint32_t *numbers, size_t count) {
-    for (const col_vector *key = table->columns; key < table->columns + table->column_count;
-         key++) {
-        size_t width = form_width(key->type->form);
-        for (size_t i = 0; i < count; i++)
-            __builtin_prefetch((const char *)key->values + numbers[i] * width);
-        for (size_t i = 0; key->type->form == FORM_STR && i < count; i++)
-            __builtin_prefetch(KEY_AT(key, col_str, numbers[i]).ptr);
-    }
-}
-
-static void prefetch_round(const col_key_table *table, const uint32_t *hashes, size_t rows) {
-    for (size_t i = 0; i < rows; i++)
-        __builtin_prefetch(&table->slots[home_slot(hashes[i], table->slot_bits)]);
-    uint32_t likely[ROUND_ROWS];
-    size_t count = 0, mask = low_bits(table->slot_bits);
-    for (size_t i = 0; i < rows; i++) {
-        size_t at = home_slot(hashes[i], table->slot_bits);
-        uint64_t home = table->slots[at], next = table->slots[(at + 1) & mask];
-        uint64_t slot = home >> 32 == hashes[i] ? home : next;
-        likely[count] = (uint32_t)slot - 1;
-        count += (slot >> 32 == hashes[i]) & (slot != 0);
-    }
-    key_table_prefetch(table, likely, count);
-}
-
-static col_status find_round(col_key_table *table, const col_vector *keys, size_t first,
-                             size_t rows, uint32_t *numbers, col_error *err) {
+typedef struct {
+    const col_vector *keys;
+    size_t first, rows;
     uint32_t hashes[ROUND_ROWS];
-    COL_TRY(make_room(table, keys, rows, err));
-    hash_rows(table, keys, first, rows, hashes);
-    if (table->count > CACHED_KEYS) prefetch_round(table, hashes, rows);
+    uint32_t *numbers;         /* From `first` on. */
+    uint8_t guessed[ROUND_ROWS]; /* Rows whose number is that of a key with their hash. */
+    size_t guess_count;
+    bool found[ROUND_ROWS];
+} lookup;
 
+/* Looks in each row's home slot and the next, without a branch. */
+static void guess_numbers(const col_key_table *table, lookup *l) {
+    const uint64_t *slots = table->slots;
+    size_t mask = low_bits(table->slot_bits), count = 0;
+    for (size_t i = 0; table->count > CACHED_KEYS && i < l->rows; i++)
+        __builtin_prefetch(&slots[home_slot(l->hashes[i], table->slot_bits)]);
+    for (size_t i = 0; i < l->rows; i++) {
+        size_t at = home_slot(l->hashes[i], table->slot_bits);
+        uint64_t slot = slots[(at + (slots[at] >> 32 != l->hashes[i])) & mask];
+        l->numbers[i] = (uint32_t)slot - 1;
+        l->found[i] = (slot >> 32 == l->hashes[i]) & (slot != 0);
+        l->guessed[count] = (uint8_t)i;
+        count += l->found[i];
+    }
+    l->guess_count = count;
+}
+
+static void check_guesses(const col_key_table *table, size_t column, lookup *l) {
+    const col_vector stored = table->columns[column], key = l->keys[column];
+    const uint8_t *end = l->guessed + l->guess_count;
+    col_form form = key.type->form;
+    if (table->count > CACHED_KEYS) {
+        for (const uint8_t *i = l->guessed; i < end; i++)
+            __builtin_prefetch((const char *)stored.values + l->numbers[*i] * form_width(form));
+        for (const uint8_t *i = l->guessed; form == FORM_STR && i < end; i++) {
+            __builtin_prefetch(KEY_AT(&stored, col_str, l->numbers[*i]).ptr);
+            __builtin_prefetch(KEY_AT(&stored, col_str, l->numbers[*i]).ptr + KEY_HEAD - 1);
+        }
+    }
+    for (const uint8_t *i = l->guessed; i < end; i++)
+        l->found[*i] &= keys_equal(&key, l->first + *i, &stored, l->numbers[*i], 1);
+}
+
+/* The rows that no guess settled, one by one and in order, since they may add keys. */
+static bool find_or_add_rest(col_key_table *table, lookup *l) {
+    uint8_t rest[ROUND_ROWS];
+    size_t count = 0, mask = low_bits(table->slot_bits);
+    for (size_t i = 0; i < l->rows; i++) {
+        rest[count] = (uint8_t)i;
+        count += !l->found[i];
+    }
     uint64_t *slots = table->slots;
-    size_t mask = low_bits(table->slot_bits);
-    for (size_t i = 0; i < rows; i++) {
-        size_t at = home_slot(hashes[i], table->slot_bits);
-        while (slots[at] &&
-               (slots[at] >> 32 != hashes[i] ||
-                !keys_equal(keys, first + i, table->columns, (uint32_t)slots[at] - 1,
-                            table->column_count)))
+    for (const uint8_t *i = rest; i < rest + count; i++) {
+        uint32_t hash = l->hashes[*i];
+        size_t at = home_slot(hash, table->slot_bits);
+        while (slots[at] && (slots[at] >> 32 != hash ||
+                             !keys_equal(l->keys, l->first + *i, table->columns,
+                                         (uint32_t)slots[at] - 1, table->column_count)))
             at = (at + 1) & mask;
         if (!slots[at]) {
-            COL_TRY_ALLOC(append_key(table, keys, first + i, hashes[i]), err);
-            slots[at] = (uint64_t)hashes[i] << 32 | table->count;
+            if (!append_key(table, l->keys, l->first + *i, hash)) return false;
+            slots[at] = (uint64_t)hash << 32 | table->count;
         }
-        numbers[first + i] = (uint32_t)slots[at] - 1;
+        l->numbers[*i] = (uint32_t)slots[at] - 1;
     }
+    return true;
+}
+
+static col_status find_round(col_key_table *table, lookup *l, col_error *err) {
+    COL_TRY(make_room(table, l->keys, l->rows, err));
+    hash_rows(table, l->keys, l->first, l->rows, l->hashes);
+    guess_numbers(table, l);
+    for (size_t c = 0; c < table->column_count; c++) check_guesses(table, c, l);
+    COL_TRY_ALLOC(find_or_add_rest(table, l), err);
     return COL_OK;
 }
 
@@ -171,9 +212,10 @@ col_status key_table_find(col_key_table *table, col_arena *scratch, const col_ba
     ARENA_ARRAY(plain, scratch, table->column_count, err);
     for (size_t c = 0; c < table->column_count; c++)
         COL_TRY(vector_flatten(scratch, &keys->columns[c], &plain[c], err));
-    for (size_t first = 0; first < keys->rows; first += ROUND_ROWS) {
-        size_t rows = COL_MIN(keys->rows - first, ROUND_ROWS);
-        COL_TRY(find_round(table, plain, first, rows, numbers, err));
+    for (lookup l = {.keys = plain}; l.first < keys->rows; l.first += ROUND_ROWS) {
+        l.rows = COL_MIN(keys->rows - l.first, ROUND_ROWS);
+        l.numbers = numbers + l.first;
+        COL_TRY(find_round(table, &l, err));
     }
     return COL_OK;
 }

@@ -36,13 +36,21 @@ void key_table_freeze(col_key_table *table); /* Frees what only key_table_find n
 uint64_t key_table_bytes(const col_key_table *table);
 void key_table_free(col_key_table *table);
 
-/* Bytes are compared a word at a time, into the slack, since keys are mostly short. */
+void *table_memory(size_t size); /* Zeroed, for random access; give it to free. May be NULL. */
+
+enum { KEY_HEAD = 32 };
+
+/* Keys are mostly short, and of lengths that no branch predicts. So their first bytes are compared
+ * all at once, into the slack, under a mask. */
 COL_INLINE bool key_strings_equal(col_str a, col_str b) {
-    if (a.len != b.len) return false;
-    size_t at = 0;
-    for (; at + 8 <= a.len; at += 8)
-        if (load_u64(a.ptr + at) != load_u64(b.ptr + at)) return false;
-    return ((load_u64(a.ptr + at) ^ load_u64(b.ptr + at)) & low_bits((a.len - at) * 8)) == 0;
+    static const uint64_t masks[2 * KEY_HEAD / 8] = {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
+    const char *mask = (const char *)masks + KEY_HEAD - COL_MIN(a.len, KEY_HEAD);
+    uint64_t difference = a.len ^ b.len;
+#pragma GCC unroll 4
+    for (size_t at = 0; at < KEY_HEAD; at += 8)
+        difference |= (load_u64(a.ptr + at) ^ load_u64(b.ptr + at)) & load_u64(mask + at);
+    if (difference) return false;
+    return a.len <= KEY_HEAD || memcmp(a.ptr + KEY_HEAD, b.ptr + KEY_HEAD, a.len - KEY_HEAD) == 0;
 }
 
 #define KEY_AT(vector, type, row) (((const type *)(vector)->values)[row])
@@ -69,6 +77,3 @@ COL_INLINE bool keys_equal(const col_vector *a, size_t i, const col_vector *b, s
     }
     return true;
 }
-
-/* Starts loading the keys that keys_equal is about to compare. */
-void key_table_prefetch(const col_key_table *table, const uint32_t *numbers, size_t count);

@@ -90,18 +90,25 @@ static uint16_t owner_tag(uint32_t hash) {
     return (uint16_t)(hash | 1);
 }
 
-/* Starts loading the slots of some groups, and then the keys that they will be compared with. */
-static void prefetch_owners(const share *s, const col_key_table *table, const uint32_t *groups,
-                            size_t count) {
+/* Starts loading the slots of some groups, then the keys that those lead to, then their bytes.
+ * Inlined, because gcc drops a call that does nothing but prefetch. */
+COL_INLINE void prefetch_owners(const share *s, const col_key_table *table, const uint32_t *groups,
+                                size_t count) {
+    const char *keys[ROUND_GROUPS];
+    size_t likely = 0;
+    col_form form = table->columns->type->form;
     for (size_t i = 0; i < count; i++)
         __builtin_prefetch(&s->owners[owner_home(s, hash_of(table, groups[i]))]);
     for (size_t i = 0; i < count; i++) {
         uint32_t hash = hash_of(table, groups[i]);
         const owner *slot = &s->owners[owner_home(s, hash)];
-        if (slot->tag != owner_tag(hash)) continue;
-        const col_vector *key = table_of(s->merger, slot->partial)->columns;
-        __builtin_prefetch((const char *)key->values + slot->group * form_width(key->type->form));
+        slot += slot->tag != owner_tag(hash);
+        const char *values = table_of(s->merger, slot->partial)->columns->values;
+        __builtin_prefetch(keys[likely] = values + slot->group * form_width(form));
+        likely += slot->tag == owner_tag(hash);
     }
+    for (size_t i = 0; form == FORM_STR && i < likely; i++)
+        __builtin_prefetch(((const col_str *)(const void *)keys[i])->ptr);
 }
 
 static owner *find_owner(const share *s, uint32_t partial, uint32_t group) {
@@ -176,7 +183,7 @@ static col_status merge_share(void *context, size_t index, col_error *err) {
             members += (hash_of(table, group) & m->share_mask) == index;
     }
     share s = {m, .size = members + members / 2 + 1};
-    COL_TRY_ALLOC(s.owners = calloc(s.size, sizeof *s.owners), err);
+    COL_TRY_ALLOC(s.owners = table_memory((s.size + 1) * sizeof *s.owners), err); /* +1: prefetching. */
     col_status status = merge_runs(&s, index, err);
     free(s.owners);
     return status;
