@@ -129,8 +129,8 @@ static void make_input(trial *t) {
             columns[c] = random_column(t, c, rows, &dictionaries[c]);
         t->input.batches[b] = (col_batch){rows, COLUMNS, columns};
     }
-    t->input.source = (col_source){
-        NULL, SIZE_MAX, prepared_open, prepared_claim, prepared_next, free, prepared_destroy};
+    t->input.source = (col_source){NULL,          SIZE_MAX, prepared_open,   prepared_claim,
+                                   prepared_next, free,     prepared_destroy};
 }
 
 /* ---- The model ---- */
@@ -138,7 +138,7 @@ static void make_input(trial *t) {
 typedef struct {
     col_datum keys[KEYS];
     int64_t rows, count, sum;
-    uint64_t seen; /* A bit for each value of the last column. */
+    uint64_t seen;      /* A bit for each value of the last column. */
     col_datum min, max; /* Of the second column. */
 } model_group;
 
@@ -172,9 +172,12 @@ static void model_add(const trial *t, size_t key_count, const col_batch *batch, 
 }
 
 static void check_row(const col_batch *batch, size_t row, size_t key_count, const model_group *g) {
-    const col_datum results[AGGREGATES] = {
-        {.value.i64 = g->rows}, {.value.i64 = g->count}, {{.i64 = g->sum}, !g->count},
-        g->min,                 g->max,                  {.value.i64 = __builtin_popcountll(g->seen)}};
+    const col_datum results[AGGREGATES] = {{.value.i64 = g->rows},
+                                           {.value.i64 = g->count},
+                                           {{.i64 = g->sum}, !g->count},
+                                           g->min,
+                                           g->max,
+                                           {.value.i64 = __builtin_popcountll(g->seen)}};
     for (size_t c = 0; c < batch->column_count; c++)
         assert_true(same(batch->columns[c].type, vector_get(&batch->columns[c], row),
                          c < key_count ? g->keys[c] : results[c - key_count]));
@@ -202,13 +205,12 @@ static void run_trial(uint64_t seed) {
     trial t = {.seed = seed};
     make_input(&t);
     size_t key_count = random_below(&t.seed, KEYS + 1);
-    col_aggregate aggregates[AGGREGATES] = {
-        {.function = AGGREGATE_COUNT},
-        {AGGREGATE_COUNT, false, &t.types[KEYS], .input = KEYS},
-        {AGGREGATE_SUM, false, &t.types[KEYS], .input = KEYS},
-        {AGGREGATE_MIN, false, &t.types[1], .input = 1},
-        {AGGREGATE_MAX, false, &t.types[1], .input = 1},
-        {AGGREGATE_COUNT, true, &t.types[KEYS], .input = KEYS}};
+    col_aggregate aggregates[AGGREGATES] = {{.function = AGGREGATE_COUNT},
+                                            {AGGREGATE_COUNT, false, &t.types[KEYS], .input = KEYS},
+                                            {AGGREGATE_SUM, false, &t.types[KEYS], .input = KEYS},
+                                            {AGGREGATE_MIN, false, &t.types[1], .input = 1},
+                                            {AGGREGATE_MAX, false, &t.types[1], .input = 1},
+                                            {AGGREGATE_COUNT, true, &t.types[KEYS], .input = KEYS}};
     col_type fields[KEYS + AGGREGATES], schema = type_make(KIND_STRUCT);
     memcpy(fields, t.types, sizeof t.types);
     for (size_t i = 0; i < AGGREGATES; i++) {
@@ -226,8 +228,8 @@ static void run_trial(uint64_t seed) {
         for (size_t row = 0; row < t.input.batches[b].rows; row++)
             model_add(&t, key_count, &t.input.batches[b], row, &groups);
     for (unsigned threads = 1; threads <= 4; threads += 3) {
-        col_aggregation request = {key_count, aggregates, AGGREGATES, &schema,
-                                   UINT64_MAX, .threads = threads};
+        col_aggregation request = {key_count, aggregates, AGGREGATES,
+                                   &schema,   UINT64_MAX, .threads = threads};
         col_source *result;
         t.input.next = 0;
         assert_ok(aggregate_source(&t.input.source, &request, &result, &err));

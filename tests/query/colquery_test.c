@@ -17,7 +17,8 @@ static const struct tool_case {
      "a\n1\nb\n2\n"},
     {"several statements in the argument", "colquery 'SELECT 1 a; SELECT 2 b'", 0, "a\n1\nb\n2\n"},
     {"a statement longer than one read",
-     "(printf 'SELECT count(*) n FROM \"log.orc\" WHERE id IN (0'; seq -f ',%g' 2 2 60000; echo ');')"
+     "(printf 'SELECT count(*) n FROM \"log.orc\" WHERE id IN (0'; seq -f ',%g' 2 2 60000; echo "
+     "');')"
      " | colquery",
      0, "n\n10000\n"},
     {"an empty script", "colquery", 0, ""},

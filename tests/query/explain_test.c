@@ -25,7 +25,8 @@ static const struct explain_case {
     {"text", "EXPLAIN SELECT job FROM 'emp.csv'", {"Column stats: NONE", "colconvert"}, "FUNNEL"},
     {"partitions",
      "EXPLAIN FORMAT JSON SELECT job FROM 'staff' WHERE deptno = 10",
-     {"\"partitions\":{\"total\":4,\"by_partition\":3,", "\"files\":{\"total\":4,\"by_partition\":3,"},
+     {"\"partitions\":{\"total\":4,\"by_partition\":3,",
+      "\"files\":{\"total\":4,\"by_partition\":3,"},
      "colconvert"},
     {"a range that prunes", COUNT_WHERE "id BETWEEN 150 AND 160", {"Left 1 of"}, "why no more"},
     {"nulls that prune", COUNT_WHERE "note IS NULL", {"holds for every row"}, "fix:"},
@@ -45,14 +46,18 @@ static const struct explain_case {
      {"hides the column", "--select '*, lower(user) AS lower_user' --sort-by lower_user",
       "WHERE lower_user = 'u10001'"},
      NULL},
-    {"text compared with a number", COUNT_WHERE "code = 17", {"code = '17'", "--sort-by code"}, NULL},
+    {"text compared with a number",
+     COUNT_WHERE "code = 17",
+     {"code = '17'", "--sort-by code"},
+     NULL},
     {"a line feed in a literal", COUNT_WHERE "user LIKE '%\n\x1b'", {"\\n\\x1b", "$'"}, "\x1b"},
 };
 
 static void check_explain(void **state) {
     const struct explain_case *c = *state;
     const char *plan = query_text(c->sql);
-    for (size_t i = 0; i < COL_COUNT(c->parts) && c->parts[i]; i++) assert_contains(plan, c->parts[i]);
+    for (size_t i = 0; i < COL_COUNT(c->parts) && c->parts[i]; i++)
+        assert_contains(plan, c->parts[i]);
     if (c->absent && strstr(plan, c->absent)) fail_msg("\"%s\" in:\n%s", c->absent, plan);
 }
 

@@ -16,13 +16,14 @@ static const struct select_case {
      "a\tb\tc\td\te\tf\tg\th\ti\tj\n"
      "9\t9\t2\t5\t19325.75\t2147.305556\t851.0\tanalyst\t2021-12-06\t3\n"},
     {"aggregates of no rows",
-     "SELECT count(*) a, sum(sal) b, min(job) c, count(DISTINCT job) d FROM 'emp.orc' WHERE sal < 0",
+     "SELECT count(*) a, sum(sal) b, min(job) c, count(DISTINCT job) d FROM 'emp.orc' WHERE sal < "
+     "0",
      "a\tb\tc\td\n0\t\\N\t\\N\t0\n"},
     {"groups of no rows", "SELECT job, count(*) n FROM 'emp.orc' WHERE sal < 0 GROUP BY job",
      "job\tn\n"},
     {"count of NULL", "SELECT count(NULL) n FROM 'emp.orc'", "n\n0\n"},
-    {"sum of distinct values", "SELECT sum(DISTINCT deptno) s, avg(DISTINCT deptno) a FROM 'emp.orc'",
-     "s\ta\n60\t20.0\n"},
+    {"sum of distinct values",
+     "SELECT sum(DISTINCT deptno) s, avg(DISTINCT deptno) a FROM 'emp.orc'", "s\ta\n60\t20.0\n"},
     {"sum of text", "SELECT sum(code) s FROM 'log.orc'", "s\n490000.0\n"},
     {"groups in the order of their first rows",
      "SELECT deptno, year(hiredate), sum(sal) FROM 'emp.orc' GROUP BY deptno, year(hiredate)",
@@ -38,8 +39,8 @@ static const struct select_case {
     {"an alias hides a column in HAVING",
      "SELECT job, sum(sal) sal FROM 'emp.orc' GROUP BY job HAVING sal > 4500 AND min(sal) > 2500",
      "job\tsal\ndirector\t5000.00\n"},
-    {"an alias hides a column in ORDER BY", "SELECT -empno empno FROM 'emp.orc' ORDER BY empno LIMIT 1",
-     "empno\n-110\n"},
+    {"an alias hides a column in ORDER BY",
+     "SELECT -empno empno FROM 'emp.orc' ORDER BY empno LIMIT 1", "empno\n-110\n"},
     {"an alias in WHERE", "SELECT deptno + 1 d FROM 'staff' WHERE d = 21 LIMIT 1", "d\n21\n"},
     {"a table's alias", "SELECT e.job FROM 'staff' e WHERE e.deptno = 10 ORDER BY e.sal LIMIT 1",
      "job\nclerk\n"},
@@ -54,10 +55,12 @@ static const struct select_case {
     {"nulls last when descending", "SELECT DISTINCT deptno FROM 'staff' ORDER BY deptno DESC",
      "deptno\n30\n20\n10\n\\N\n"},
     {"NULLS LAST", "SELECT comm FROM 'emp.orc' ORDER BY comm NULLS LAST LIMIT 2", "comm\n0\n300\n"},
-    {"DISTINCT of groups", "SELECT DISTINCT count(*) n FROM 'emp.orc' GROUP BY job", "n\n3\n2\n1\n"},
+    {"DISTINCT of groups", "SELECT DISTINCT count(*) n FROM 'emp.orc' GROUP BY job",
+     "n\n3\n2\n1\n"},
     {"ties keep their order", "SELECT id FROM 'log.orc' ORDER BY bucket DESC LIMIT 3",
      "id\n49\n99\n149\n"},
-    {"many groups", "SELECT user, count(*) n FROM 'log.orc' GROUP BY user HAVING n > 1", "user\tn\n"},
+    {"many groups", "SELECT user, count(*) n FROM 'log.orc' GROUP BY user HAVING n > 1",
+     "user\tn\n"},
     {"many distinct values",
      "SELECT note, count(DISTINCT user) u, count(DISTINCT code) c FROM 'log.orc' GROUP BY note",
      "note\tu\tc\n\\N\t10000\t50\nlate\t10000\t50\n"},
@@ -99,7 +102,8 @@ static const struct refusal_case {
     {"a join", "SELECT * FROM 'a' x LEFT JOIN 'b' y ON x.k = y.k", COL_EUNSUPPORTED, "connectors"},
     {"a join by comma", "SELECT * FROM 'a', 'b'", COL_EUNSUPPORTED, "joins"},
     {"a subquery in FROM", "SELECT * FROM (SELECT 1)", COL_EUNSUPPORTED, "connectors"},
-    {"a subquery in WHERE", "SELECT 1 FROM 'a' WHERE x IN (select 1)", COL_EUNSUPPORTED, "subqueries"},
+    {"a subquery in WHERE", "SELECT 1 FROM 'a' WHERE x IN (select 1)", COL_EUNSUPPORTED,
+     "subqueries"},
     {"WITH", "WITH t AS (SELECT 1) SELECT * FROM t", COL_EUNSUPPORTED, "subqueries"},
     {"UNION", "SELECT 1 UNION ALL SELECT 2", COL_EUNSUPPORTED, "UNION"},
     {"an unknown statement", "DROP TABLE 'a'", COL_EINVAL, "expected SELECT"},
@@ -178,11 +182,12 @@ static void statements_end_at_semicolons_outside_quotes_and_comments(void **stat
     static const struct {
         const char *text;
         size_t length;
-    } cases[] = {{"a;b;", 2},      {"';';", 4},     {"`;`\";\";", 7}, {"-- ;\n;", 6},
-                 {"/* ; */;", 8},  {"a", 0},        {"'a;", 0},       {"/* ;", 0},
+    } cases[] = {{"a;b;", 2},      {"';';", 4},      {"`;`\";\";", 7}, {"-- ;\n;", 6},
+                 {"/* ; */;", 8},  {"a", 0},         {"'a;", 0},       {"/* ;", 0},
                  {"'it''s;';", 9}, {"\x01\xff;", 3}, {"", 0}};
     for (size_t i = 0; i < COL_COUNT(cases); i++)
-        assert_int_equal(col_statement_length(cases[i].text, strlen(cases[i].text)), cases[i].length);
+        assert_int_equal(col_statement_length(cases[i].text, strlen(cases[i].text)),
+                         cases[i].length);
     assert_true(col_statement_is_empty(" ; -- a\n/* b */;"));
     assert_false(col_statement_is_empty("; a"));
 }

@@ -7,7 +7,8 @@ static const struct show_case {
     const char *name, *sql, *part;
 } show_cases[] = {
     {"partitions", "SHOW PARTITIONS 'staff'", "deptno=10\ndeptno=20\ndeptno=30\n"},
-    {"some partitions", "show partitions 'staff' partition (deptno = 20)", "partition\ndeptno=20\n"},
+    {"some partitions", "show partitions 'staff' partition (deptno = 20)",
+     "partition\ndeptno=20\n"},
     {"the null partition", "SHOW PARTITIONS 'staff' PARTITION (deptno = NULL)",
      "partition\ndeptno=__HIVE_DEFAULT_PARTITION__\n"},
     {"a partition's figures", "SHOW TABLE STATS 'staff'", "\ndeptno=30\t1\t1\t3\t"},

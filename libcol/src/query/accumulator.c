@@ -73,7 +73,8 @@ static const col_method approx_method = {sizeof(col_sketch), approx_add, approx_
 static col_type total_type(const col_type *input, bool is_avg) {
     if (input->kind != KIND_DECIMAL)
         return type_make(is_avg || input->form == FORM_F64 ? KIND_DOUBLE : KIND_BIGINT);
-    unsigned precision = input->precision + (unsigned)(is_avg ? AVG_EXTRA_DIGITS : SUM_EXTRA_DIGITS);
+    unsigned precision =
+        input->precision + (unsigned)(is_avg ? AVG_EXTRA_DIGITS : SUM_EXTRA_DIGITS);
     unsigned scale = input->scale + (unsigned)(is_avg ? AVG_EXTRA_DIGITS : 0);
     return type_decimal(COL_MIN(precision, DECIMAL_MAX_DIGITS), COL_MIN(scale, DECIMAL_MAX_DIGITS));
 }

@@ -62,7 +62,8 @@ static col_status explain_test(adviser *a, const col_diagnosis *test) {
         COL_TRY(ADD_REASON(a, "the row groups' ranges of %s overlap", name));
     if (test->shape != SHAPE_POINTS) return COL_OK;
     if ((distrust = a->survey.distrust[column->id]))
-        return ADD_REASON(a, "the writer's bloom filters for %s are not trusted: %s", name, distrust);
+        return ADD_REASON(a, "the writer's bloom filters for %s are not trusted: %s", name,
+                          distrust);
     if (!a->survey.lacks_bloom[column->id])
         return ADD_REASON(a, "the bloom filters for %s admit the value in the groups left", name);
     return ADD_REASON(a, "%s has no bloom filter%s", name,
@@ -75,7 +76,8 @@ static col_status explain_tests(adviser *a) {
     for (size_t i = 0; i < a->test_count; i++) {
         bool repeats = false;
         for (size_t j = 0; j < i && !repeats; j++)
-            repeats = a->tests[j].shape == a->tests[i].shape && a->tests[j].slot == a->tests[i].slot;
+            repeats =
+                a->tests[j].shape == a->tests[i].shape && a->tests[j].slot == a->tests[i].slot;
         if (!repeats) COL_TRY(explain_test(a, &a->tests[i]));
     }
     return COL_OK;
@@ -182,7 +184,8 @@ static const col_syntax *first_column(const col_syntax *syntax) {
     return found;
 }
 
-/* Of `lower(url) = 'x'` it is lower(url), which then serves any constant. Failing that, the test. */
+/* Of `lower(url) = 'x'` it is lower(url), which then serves any constant. Failing that, the test.
+ */
 static const col_syntax *part_to_store(const adviser *a, const col_syntax *test) {
     bool compares = test->kind >= SYNTAX_COMPARE && test->kind <= SYNTAX_IN;
     if (!compares || a->tests->shape == SHAPE_TEXT_AS_NUMBER) return test;
@@ -223,7 +226,8 @@ static col_status offer_derived_column(adviser *a, const col_syntax *test) {
     const char *stem = arena_printf(a->arena, "%s_%s", verb, first_column(test)->name);
     COL_TRY_ALLOC(stem, a->err);
     COL_TRY(remedy_name(a->query, stem, &remedy.derived_name, a->err));
-    COL_TRY(offer(a, &remedy, "Store the result as a column and sort by it", groups_when_sorted(a)));
+    COL_TRY(
+        offer(a, &remedy, "Store the result as a column and sort by it", groups_when_sorted(a)));
     const col_syntax *column;
     COL_TRY(syntax_column(a->arena, remedy.derived_name, &column, a->err));
     return rewrite_where(a, remedy.derived, column);
@@ -237,8 +241,9 @@ static col_status offer_quotes(adviser *a, const col_syntax *test) {
     if (status != COL_OK) return status == COL_EINVAL ? COL_OK : status; /* It was cut short. */
     COL_TRY(substitute(a, test, quoted, &where));
     col_filter filter = filter_wrap(where);
-    col_scan_request request = {
-        .filter = &filter, .threads = a->query->options.threads, .cancel = a->query->options.cancel};
+    col_scan_request request = {.filter = &filter,
+                                .threads = a->query->options.threads,
+                                .cancel = a->query->options.cancel};
     col_scan *scan;
     COL_TRY(scan_open(a->query->reader, &request, &scan, a->err));
     double groups = (double)pruning_left(&scan->plan.counters.row_groups);
@@ -247,8 +252,8 @@ static col_status offer_quotes(adviser *a, const col_syntax *test) {
     if (groups * 2 <= (double)a->left) {
         COL_TRY(offer(a, NULL, "Quote the number", groups));
     } else {
-        bool equality = test->kind == SYNTAX_IN ||
-                        (test->kind == SYNTAX_COMPARE && test->comparison == COL_EQ);
+        bool equality =
+            test->kind == SYNTAX_IN || (test->kind == SYNTAX_COMPARE && test->comparison == COL_EQ);
         const col_type *column = column_of(a, a->tests);
         col_diagnosis as_text = {.shape = equality ? SHAPE_POINTS : SHAPE_RANGES};
         if (equality) COL_TRY(offer_index(a, &as_text, 1, &column));

@@ -302,8 +302,9 @@ col_status aggregate_source(col_source *input, const col_aggregation *request, c
         source_destroy(input);
         return col_fail_memory(err);
     }
-    a->source = (col_source){request->schema, 0,           groups_open,       groups_claim,
-                             groups_next,     groups_close, aggregator_destroy};
+    a->source =
+        (col_source){request->schema,   0, groups_open, groups_claim, groups_next, groups_close,
+                     aggregator_destroy};
     a->sink.open = worker_open;
     a->sink.consume = worker_consume;
     a->request = *request;

@@ -141,7 +141,9 @@ static col_status gather_statistics(col_query *query, col_explanation *out, col_
         if (summary->state != STATS_COMPLETE) lacking[lacking_count++] = scope->columns[slot];
         known_count += summary->state != STATS_NONE;
     }
-    out->column_statistics = !lacking_count ? STATS_COMPLETE : known_count ? STATS_PARTIAL : STATS_NONE;
+    out->column_statistics = !lacking_count ? STATS_COMPLETE
+                             : known_count  ? STATS_PARTIAL
+                                            : STATS_NONE;
 
     col_table_stats basic; /* Every ORC file has its row count, but not always its raw size. */
     COL_TRY(table_stats(query->reader, NULL, &basic, err));

@@ -53,7 +53,7 @@ typedef struct {
     col_query *query;
     col_explanation *out;
     uint64_t stage_start;
-    col_operator *last;
+    col_plan_operator *last;
     col_error *err;
 } describer;
 
@@ -72,17 +72,22 @@ static void begin_stage(describer *d, const char *name, unsigned threads, uint64
     out->stages[out->stage_count++] = (col_stage){name, threads, 0};
 }
 
-static void add_operator(describer *d, const char *name, const col_step *step, col_amount estimate) {
+static void add_operator(describer *d, const char *name, const col_step *step,
+                         col_amount estimate) {
     d->last = &d->out->operators[d->out->operator_count++];
-    *d->last = (col_operator){name, d->out->stage_count, .output = step->schema, estimate,
-                              {(double)step->meter.rows, (double)step->meter.bytes}};
+    *d->last = (col_plan_operator){name,
+                                   d->out->stage_count,
+                                   .output = step->schema,
+                                   estimate,
+                                   {(double)step->meter.rows, (double)step->meter.bytes}};
 }
 
 static col_status add_value(describer *d, const char *property, const char *text) {
-    col_operator *op = d->last;
+    col_plan_operator *op = d->last;
     if (!op->property_count || strcmp(op->properties[op->property_count - 1].name, property) != 0)
         op->properties[op->property_count++].name = property;
-    return texts_add(&d->query->arena, &op->properties[op->property_count - 1].values, text, d->err);
+    return texts_add(&d->query->arena, &op->properties[op->property_count - 1].values, text,
+                     d->err);
 }
 
 static col_status add_expression(describer *d, const char *property, const col_expr *expr) {
@@ -91,7 +96,8 @@ static col_status add_expression(describer *d, const char *property, const col_e
 
 static col_status add_limit(describer *d) {
     if (d->query->select.limit == NO_LIMIT) return COL_OK;
-    return add_value(d, "limit", arena_printf(&d->query->arena, "%" PRIu64, d->query->select.limit));
+    return add_value(d, "limit",
+                     arena_printf(&d->query->arena, "%" PRIu64, d->query->select.limit));
 }
 
 static col_status describe_group(describer *d, const col_step *step) {

@@ -32,7 +32,7 @@ typedef struct {
     const col_type *output;
     col_amount estimated, actual;
     double milliseconds; /* Summed over threads. */
-} col_operator;
+} col_plan_operator;
 
 typedef struct { /* Depends on the stage before it. */
     const char *name;
@@ -68,7 +68,7 @@ typedef struct {
     bool analyzed;
     col_stage stages[MOST_STEPS];
     size_t stage_count;
-    col_operator operators[2 * MOST_STEPS];
+    col_plan_operator operators[2 * MOST_STEPS];
     size_t operator_count;
     double planning_milliseconds, total_milliseconds;
 

@@ -35,7 +35,7 @@ static void print_output(col_json *json, const col_type *schema) {
     buf_free(&type);
 }
 
-static void print_operator(col_json *json, const col_operator *op, bool analyzed) {
+static void print_operator(col_json *json, const col_plan_operator *op, bool analyzed) {
     json_object(json, NULL);
     json_text(json, "operator", op->name);
     for (size_t i = 0; i < op->property_count; i++)

@@ -50,7 +50,7 @@ static void print_stages(printer *p) {
     }
 }
 
-static void print_operator(printer *p, const col_operator *op, size_t indent) {
+static void print_operator(printer *p, const col_plan_operator *op, size_t indent) {
     buf_puts(&p->line, op->name);
     end_line(p, indent);
     indent += 2;
@@ -59,7 +59,8 @@ static void print_operator(printer *p, const col_operator *op, size_t indent) {
         buf_printf(&p->line, "%s: ", at->name);
         for (size_t i = 0; i < at->values.count; i++) {
             bool bracket = between[0] == ' ' && at->values.count > 1;
-            buf_printf(&p->line, bracket ? "%s(%s)" : "%s%s", i ? between : "", at->values.items[i]);
+            buf_printf(&p->line, bracket ? "%s(%s)" : "%s%s", i ? between : "",
+                       at->values.items[i]);
         }
         end_line(p, indent);
     }
@@ -83,7 +84,7 @@ static void print_operators(printer *p) {
     const col_explanation *e = p->explanation;
     buf_puts(p->out, "\nSTAGE PLANS\n");
     size_t indent = 0;
-    for (const col_operator *op = e->operators; op < e->operators + e->operator_count; op++) {
+    for (const col_plan_operator *op = e->operators; op < e->operators + e->operator_count; op++) {
         if (op == e->operators || op->stage != op[-1].stage) {
             buf_printf(p->out, "  Stage %zu (%s)\n", op->stage, e->stages[op->stage - 1].name);
             indent = 2;
@@ -146,7 +147,8 @@ static void print_fix(printer *p, const col_fix *fix) {
     buf_puts(&p->line, ":");
     end_line(p, 4);
     if (fix->command) print_verbatim(p, "", fix->command);
-    if (fix->where) print_verbatim(p, fix->command ? "then query the copy with WHERE " : "WHERE ", fix->where);
+    if (fix->where)
+        print_verbatim(p, fix->command ? "then query the copy with WHERE " : "WHERE ", fix->where);
 }
 
 static void print_condition(printer *p, const col_condition_report *condition) {

@@ -4,7 +4,8 @@
 
 void float_sum_raise(col_float_sum *sum, uint32_t top) {
     uint32_t by = top - sum->top;
-    for (uint32_t bin = FLOAT_SUM_BINS; bin--;) sum->bins[bin] = bin >= by ? sum->bins[bin - by] : 0;
+    for (uint32_t bin = FLOAT_SUM_BINS; bin--;)
+        sum->bins[bin] = bin >= by ? sum->bins[bin - by] : 0;
     sum->top = top;
 }
 

@@ -7,7 +7,7 @@
 #include "kernel/aggregate.h"
 #include "query/key_table.h"
 
-typedef struct { /* What one key column gives to a cell. */
+typedef struct {   /* What one key column gives to a cell. */
     uint64_t base; /* The integer that is digit 0, or the id of the dictionary. */
     unsigned bits;
     bool nullable; /* One more bit marks a null. */

@@ -81,7 +81,8 @@ col_status query_open_table(col_query *query, col_error *err) {
     const char *path = query->statement.path;
     if (!path_holds_orc(path) && access(path, R_OK) == 0)
         return col_fail(err, COL_EINVAL,
-                        "%s: this statement needs ORC files; load text with colconvert first", path);
+                        "%s: this statement needs ORC files; load text with colconvert first",
+                        path);
     return open_orc(query, NULL, err);
 }
 

@@ -133,7 +133,7 @@ typedef struct {
     const col_vector *keys;
     size_t first, rows;
     uint32_t hashes[ROUND_ROWS];
-    uint32_t *numbers;         /* From `first` on. */
+    uint32_t *numbers;           /* From `first` on. */
     uint8_t guessed[ROUND_ROWS]; /* Rows whose number is that of a key with their hash. */
     size_t guess_count;
     bool found[ROUND_ROWS];

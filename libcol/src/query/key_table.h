@@ -43,7 +43,8 @@ enum { KEY_HEAD = 32 };
 /* Keys are mostly short, and of lengths that no branch predicts. So their first bytes are compared
  * all at once, into the slack, under a mask. */
 COL_INLINE bool key_strings_equal(col_str a, col_str b) {
-    static const uint64_t masks[2 * KEY_HEAD / 8] = {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
+    static const uint64_t masks[2 * KEY_HEAD / 8] = {UINT64_MAX, UINT64_MAX, UINT64_MAX,
+                                                     UINT64_MAX};
     const char *mask = (const char *)masks + KEY_HEAD - COL_MIN(a.len, KEY_HEAD);
     uint64_t difference = a.len ^ b.len;
 #pragma GCC unroll 4

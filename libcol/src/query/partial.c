@@ -183,7 +183,8 @@ static col_status merge_share(void *context, size_t index, col_error *err) {
             members += (hash_of(table, group) & m->share_mask) == index;
     }
     share s = {m, .size = members + members / 2 + 1};
-    COL_TRY_ALLOC(s.owners = table_memory((s.size + 1) * sizeof *s.owners), err); /* +1: prefetching. */
+    COL_TRY_ALLOC(s.owners = table_memory((s.size + 1) * sizeof *s.owners),
+                  err); /* +1: prefetching. */
     col_status status = merge_runs(&s, index, err);
     free(s.owners);
     return status;

@@ -107,8 +107,8 @@ static col_status add_select(planner *p, const syntax_list *list, size_t named) 
 
 static col_status require_flat(planner *p, const col_type *column, const char *clause) {
     if (type_is_flat(column)) return COL_OK;
-    return col_fail(p->err, COL_EUNSUPPORTED, "%s cannot compare \"%s\", a value of type %s", clause,
-                    column->name, kind_table[column->kind].name);
+    return col_fail(p->err, COL_EUNSUPPORTED, "%s cannot compare \"%s\", a value of type %s",
+                    clause, column->name, kind_table[column->kind].name);
 }
 
 /* The keys are the first columns of the step before. */
@@ -125,10 +125,9 @@ static col_status add_group(planner *p, size_t key_count, const col_aggregate *a
         schema->children[i] = *type;
     }
     step->schema = schema;
-    step->aggregation = (col_aggregation){key_count,       aggregates,
-                                          aggregate_count, schema,
-                                          options->memory_limit, options->threads,
-                                          options->cancel};
+    step->aggregation = (col_aggregation){
+        key_count,        aggregates,     aggregate_count, schema, options->memory_limit,
+        options->threads, options->cancel};
     return type_link(schema, p->err);
 }
 
@@ -263,8 +262,12 @@ static col_status plan_outputs(planner *p) {
     step = add_step(p, STEP_SORT);
     for (size_t i = 0; i < select->order_count; i++)
         COL_TRY(require_flat(p, &step->schema->children[keys[i].column], "ORDER BY"));
-    step->sort = (col_sort_request){keys, select->order_count, select->limit, options->memory_limit,
-                                    .threads = options->threads, .cancel = options->cancel};
+    step->sort = (col_sort_request){keys,
+                                    select->order_count,
+                                    select->limit,
+                                    options->memory_limit,
+                                    .threads = options->threads,
+                                    .cancel = options->cancel};
     return sorts_by_more ? drop_sort_columns(p) : COL_OK;
 }
 

@@ -97,7 +97,8 @@ col_status col_query_stream(const char *sql, const col_query_options *options,
 static col_status print_result(result *r, const col_output *output, col_error *err) {
     col_query *query = &r->query;
     const col_query_options *options = &query->options;
-    if (query->statement.kind == STATEMENT_SHOW_CREATE_TABLE && options->format == COL_FORMAT_TABLE) {
+    if (query->statement.kind == STATEMENT_SHOW_CREATE_TABLE &&
+        options->format == COL_FORMAT_TABLE) {
         const char *text = buf_cstr(&r->document);
         COL_TRY(buf_status(&r->document, err));
         return col_write_printable(text, output, err);

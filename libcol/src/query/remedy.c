@@ -52,7 +52,8 @@ col_status survey_files(col_query *query, col_survey *out, col_error *err) {
     for (size_t f = 0, seen = 0;
          status == COL_OK && f < reader->file_count && seen < MOST_FILES_SURVEYED; f++) {
         const col_file *file = reader->files[f].file;
-        if (!file->stripe_count || query->scan->plan.files[f].ruling.verdict == MATCH_NONE) continue;
+        if (!file->stripe_count || query->scan->plan.files[f].ruling.verdict == MATCH_NONE)
+            continue;
         seen++;
         arena_reset(&scratch);
         status = survey_file(reader, file, &file_reader, &scratch, out, err);
@@ -129,9 +130,9 @@ static const char *choose_output(col_query *query) {
     bool is_table = reader_is_table(query->reader);
     if (!is_table && length > 4 && strncmp(path + length - 4, ".orc", 4) == 0) length -= 4;
     for (unsigned attempt = 1;; attempt++) {
-        const char *output = arena_printf(&query->arena, "%.*s%sindexed%.0u%s", (int)length, path,
-                                          length ? "-" : "", attempt > 1 ? attempt : 0,
-                                          is_table ? "/" : ".orc");
+        const char *output =
+            arena_printf(&query->arena, "%.*s%sindexed%.0u%s", (int)length, path, length ? "-" : "",
+                         attempt > 1 ? attempt : 0, is_table ? "/" : ".orc");
         if (!output || lstat(output, &info) != 0) return output;
     }
 }

@@ -3,7 +3,7 @@
 
 #include "query/query.h"
 
-typedef struct { /* What a table's files have, as far as advice needs to know. */
+typedef struct {           /* What a table's files have, as far as advice needs to know. */
     bool *has_bloom;       /* By node of the reader's schema: in some file, */
     bool *lacks_bloom;     /* and whether some file has none that can be used. */
     const char **distrust; /* Why some file's bloom filters are ignored; or NULL. */

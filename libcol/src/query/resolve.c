@@ -79,7 +79,8 @@ static bool is_ordinal(const col_syntax *syntax) {
     return syntax->kind == SYNTAX_LITERAL && syntax->literal.kind == COL_INTEGER;
 }
 
-static col_status resolve_ordinal(const resolver *r, const char *clause, const col_syntax **syntax) {
+static col_status resolve_ordinal(const resolver *r, const char *clause,
+                                  const col_syntax **syntax) {
     int64_t position = (*syntax)->literal.integer;
     if (position < 1 || (uint64_t)position > r->select->item_count)
         return col_fail(r->err, COL_EINVAL, "%s %" PRId64 ": positions go from 1 to %zu", clause,

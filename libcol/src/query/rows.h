@@ -9,7 +9,7 @@ typedef struct { /* Start with the first two fields set. A failure is reported b
     col_buf cells; /* col_datum, row after row. */
 } col_rows;
 
-void rows_add(col_rows *rows, col_datum datum); /* Copies a string. */
+void rows_add(col_rows *rows, col_datum datum);       /* Copies a string. */
 void rows_add_text(col_rows *rows, const char *text); /* Null if NULL. */
 void rows_add_count(col_rows *rows, int64_t count);   /* Null if negative. */
 

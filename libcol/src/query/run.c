@@ -30,7 +30,9 @@ static col_status start_step(col_query *query, col_step *step, col_error *err) {
         COL_TRY(aggregate_source(input, &step->aggregation, out, err));
         step->partial_rows = aggregate_partial_groups(*out);
         return COL_OK;
-    case STEP_SORT: step->sort.threads = query_threads(query); return sort_source(input, &step->sort, out, err);
+    case STEP_SORT:
+        step->sort.threads = query_threads(query);
+        return sort_source(input, &step->sort, out, err);
     default: return start_values(query, step, err);
     }
 }

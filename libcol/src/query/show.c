@@ -202,7 +202,8 @@ static col_status add_details(listing *l) {
     int64_t figures[TABLE_FIGURES];
     if (l->set) COL_TRY(list_partitions(l, &partitions, &count));
     COL_TRY(table_figures(l, l->set, figures));
-    add_detail(l, l->set ? "# Detailed Partition Information" : "# Detailed Table Information", NULL);
+    add_detail(l, l->set ? "# Detailed Partition Information" : "# Detailed Table Information",
+               NULL);
     if (count == 1) add_detail(l, "Partition", partitions->name);
     add_detail(l, "Location", count == 1 ? partitions->location : l->query->statement.path);
     for (size_t i = 0; i < TABLE_FIGURES; i++) {
@@ -234,7 +235,8 @@ static col_status analyze(listing *l) {
     const col_type **columns = NULL;
     if (count) ARENA_ARRAY(columns, l->rows.arena, count, l->err);
     for (size_t i = 0; i < count; i++)
-        COL_TRY(syntax_find_column(query->statement.columns[i], query->schema, &columns[i], l->err));
+        COL_TRY(
+            syntax_find_column(query->statement.columns[i], query->schema, &columns[i], l->err));
     col_analyze_request request = {l->set, columns, count, query->options.threads,
                                    query->options.cancel};
     col_analyze_summary summary;

@@ -57,10 +57,11 @@ static col_status parse_order_item(parser *p, void *item) {
 }
 
 static col_status refuse_join(const col_lexer *at, col_error *err, const char *what) {
-    lexer_describe(at, err,
-                   "%s are not supported: a statement reads one table. Query the files from DuckDB, "
-                   "Polars or Spark instead, with the connectors that come with libcol",
-                   what);
+    lexer_describe(
+        at, err,
+        "%s are not supported: a statement reads one table. Query the files from DuckDB, "
+        "Polars or Spark instead, with the connectors that come with libcol",
+        what);
     return COL_EUNSUPPORTED;
 }
 
