@@ -56,4 +56,9 @@ duckdb: $(DUCKDB_EXTENSION) ## Build the DuckDB extension
 test-connectors: peers node-peers ## Test the connectors in DuckDB, Polars, pyarrow and Spark
 	@$(install_packages) interop
 	+@$(SUBMAKE) -s all python duckdb
-	@COL_NODE_PEERS=$(NODE_PEERS) $(PYTEST) tests/connectors
+	@COL_NODE_PEERS=$(NODE_PEERS) $(PYTEST) -o pythonpath=tests/interop tests/connectors
+
+.PHONY: bench-join
+bench-join: peers ## Time a join in DuckDB with our row estimates and without
+	+@$(SUBMAKE) -s python duckdb
+	@$(WITH_LIBCOL) $(PYTHON) -m bench.join $(DUCKDB_EXTENSION)

@@ -49,4 +49,4 @@ wheel: peers ## Make a Python wheel, in build/dist
 test-install: peers ## Install from each kind of package, and use it outside the checkout
 	@$(install_packages) install
 	+@$(SUBMAKE) -s all
-	@$(PYTEST) tests/install
+	@$(PYTEST) -o pythonpath=tests/interop tests/install

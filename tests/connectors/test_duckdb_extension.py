@@ -1,0 +1,118 @@
+"""read_orc, beside DuckDB's own copy of the data."""
+
+import json
+import os
+import random
+
+import duckdb
+import pyarrow as pa
+import pyarrow.orc
+import pytest
+from conditions import condition, sql
+from programs import BIN, run
+from samples import FLAT_TYPES, nested_table, table_of
+
+import libcol
+
+EXTENSION = BIN.parent / "duckdb/libcol.duckdb_extension"
+
+
+@pytest.fixture
+def db():
+    with duckdb.connect(config={"allow_unsigned_extensions": True, "threads": 4}) as connection:
+        connection.execute(f"LOAD '{EXTENSION}'; SET TimeZone = 'UTC'")
+        yield connection
+
+
+def assert_reads_back(db, table, file, options=""):
+    libcol.write(table, file, stride=700, stripe_size=300_000)
+    db.from_arrow(table).create("own")
+    ours = f"read_orc('{file}'{options})"
+    assert db.sql(f"FROM {ours}").types == db.table("own").types
+    as_text = "SELECT COLUMNS(*)::VARCHAR FROM (FROM {} ORDER BY id)"
+    assert db.sql(as_text.format(ours)).fetchall() == db.sql(as_text.format("own")).fetchall()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_all_types(db, tmp_path, seed):
+    more = [pa.decimal128(4, 1), pa.timestamp("us", "UTC")]
+    table = nested_table(seed) if seed else table_of(FLAT_TYPES + more, seed, rows=9000)
+    assert_reads_back(db, table, tmp_path / "t.orc")
+
+
+def test_nanoseconds(db, tmp_path):
+    table = table_of([pa.timestamp("ns")], 1)
+    assert_reads_back(db, table, tmp_path / "t.orc", ", nanoseconds := true")
+
+
+def test_unions(db, tmp_path):
+    members = [pa.array([1, None, None]), pa.array([None, "a string of some length", None])]
+    union = pa.UnionArray.from_sparse(pa.array([0, 1, 1], pa.int8()), members)
+    libcol.write(pa.table({"u": union}), tmp_path / "t.orc")
+    assert db.sql(f"SELECT u, union_tag(u), u IS NULL FROM '{tmp_path}/t.orc'").fetchall() == [
+        (1, "field0", False),
+        ("a string of some length", "field1", False),
+        (None, None, True),
+    ]
+
+
+def test_filters(db, path, table, pools):
+    db.from_arrow(table).create("own")
+    rng = random.Random(1)
+    for _ in range(400):
+        where = sql(condition(rng, pools))
+        ours = db.execute("SELECT id FROM read_orc(?, filter := ?) ORDER BY id", [path, where])
+        assert ours.fetchall() == db.sql(f"SELECT id FROM own WHERE {where}").fetchall(), where
+
+
+def test_order_and_counts(db, path, table):
+    assert db.sql(f"SELECT id FROM '{path}'").fetchall() == [(n,) for n in range(table.num_rows)]
+    assert db.sql(f"SELECT count(*) FROM '{path}'").fetchall() == [(table.num_rows,)]
+
+
+def test_the_planner_gets_the_estimate_after_pruning(db, path):
+    def estimate(arguments):
+        [(_, plan)] = db.sql(f"EXPLAIN (FORMAT json) FROM read_orc('{path}'{arguments})").fetchall()
+        return int(json.loads(plan)[0]["extra_info"]["Estimated Cardinality"])
+
+    assert estimate("") == 6000
+    assert 0 < estimate(", filter := 'id < 200'") <= 200
+    assert estimate(", estimate := false") == 1
+
+
+@pytest.mark.parametrize("texts", [[b"\xff"], [b"long enough to be apart \xc3", b"\xa9"]])
+def test_invalid_utf8_is_an_error(db, tmp_path, texts):
+    pa.orc.write_table(pa.table({"s": pa.array(texts).view(pa.string())}), tmp_path / "t.orc")
+    with pytest.raises(duckdb.Error, match="column s: a string is not valid UTF-8"):
+        db.sql(f"FROM '{tmp_path}/t.orc'").fetchall()
+
+
+def test_errors(db, path, tmp_path):
+    with open(path, "rb") as file:
+        damaged = bytearray(file.read())
+    damaged[len(damaged) // 3 : len(damaged) // 2] = bytes(len(damaged) // 2 - len(damaged) // 3)
+    (tmp_path / "damaged.orc").write_bytes(damaged)
+    for source, text in [
+        (f"'{tmp_path}/none.orc'", "none.orc"),
+        (f"'{tmp_path}/damaged.orc'", "damaged.orc"),
+        ("read_orc(NULL)", "NULL"),
+        (f"read_orc('{path}', filter := 'whom = 1')", "whom"),
+    ]:
+        with pytest.raises(duckdb.Error, match=text):
+            db.sql(f"SELECT max(COLUMNS(*)) FROM {source}").fetchall()
+
+
+def test_duckdb_2(db, path):
+    query = f"""SELECT count(*), sum(id), max(who), max(s), max(st), max(m), max(t), max(d)
+        FROM read_orc('{path}', filter := 'id >= 100')"""
+    query = f"SELECT COLUMNS(*)::VARCHAR FROM ({query})"
+    script = """
+        const [modules, extension, query] = process.argv.slice(1);
+        const { DuckDBInstance } = require(modules + "/node_modules/@duckdb/node-api");
+        DuckDBInstance.create(":memory:", { allow_unsigned_extensions: "true" }).then(async (db) => {
+            const connection = await db.connect();
+            await connection.run(`LOAD '${extension}'`);
+            console.log(JSON.stringify((await connection.runAndReadAll(query)).getRowsJson()));
+        });"""
+    rows = json.loads(run("node", "-e", script, os.environ["COL_NODE_PEERS"], EXTENSION, query))
+    assert rows == [list(row) for row in db.sql(query).fetchall()]
