@@ -16,6 +16,7 @@ import duckdb
 import libcol
 
 RUNS = 7
+QUERY = "SELECT segment, sum(cents) FROM {} JOIN {} USING (customer) GROUP BY 1 ORDER BY 1"
 TABLES = {
     "sales": (
         "month",
@@ -27,17 +28,17 @@ TABLES = {
         "region",
         """SELECT i % 20 AS region, i AS customer, 'segment ' || i % 7 AS segment
             FROM range(200000) t(i)""",
-        "region IN (3, 4) AND segment <> ''segment 0''",
+        "region IN (3, 4) AND segment <> 'segment 0'",
     ),
 }
 
 
 def statement(folder: str, order: list[str], estimate: bool) -> str:
     left, right = (
-        f"read_orc('{folder}/{name}', filter := '{TABLES[name][2]}', estimate := {estimate})"
+        f"read_orc('{folder}/{name}', filter := $${TABLES[name][2]}$$, estimate := {estimate})"
         for name in order
     )
-    return f"SELECT segment, sum(cents) FROM {left} JOIN {right} USING (customer) GROUP BY 1 ORDER BY 1"
+    return QUERY.format(left, right)
 
 
 def side(node: dict[str, Any]) -> str:
@@ -60,9 +61,8 @@ def main(extension: str, folder: str) -> None:
     db.execute(f"LOAD '{extension}'")
     for name, (partition, rows, condition) in TABLES.items():
         libcol.write(db.sql(rows), f"{folder}/{name}", partition_by=partition)
-        db.execute(f"CREATE VIEW {name} AS FROM ({rows}) WHERE " + condition.replace("''", "'"))
-    joined = "sales JOIN customers USING (customer)"
-    expected = db.sql(f"SELECT segment, sum(cents) FROM {joined} GROUP BY 1 ORDER BY 1").fetchall()
+        db.execute(f"CREATE VIEW {name} AS FROM ({rows}) WHERE {condition}")
+    expected = db.sql(QUERY.format(*TABLES)).fetchall()
 
     print("| Written as | Estimates | Probes with | Builds its hash table on | Median | Range |")
     print("|---|---|---|---|---|---|")

@@ -109,7 +109,8 @@ def test_duckdb_2(db, path):
     script = """
         const [modules, extension, query] = process.argv.slice(1);
         const { DuckDBInstance } = require(modules + "/node_modules/@duckdb/node-api");
-        DuckDBInstance.create(":memory:", { allow_unsigned_extensions: "true" }).then(async (db) => {
+        const settings = { allow_unsigned_extensions: "true" };
+        DuckDBInstance.create(":memory:", settings).then(async (db) => {
             const connection = await db.connect();
             await connection.run(`LOAD '${extension}'`);
             console.log(JSON.stringify((await connection.runAndReadAll(query)).getRowsJson()));
