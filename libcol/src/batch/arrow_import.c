@@ -220,9 +220,10 @@ static col_status import_union(col_arena *arena, const col_arrow_field *field,
 static col_status import_dictionary(col_arena *arena, const col_arrow_field *field,
                                     const struct ArrowArray *array, col_arrow_rows rows,
                                     col_vector *out, col_error *err) {
-    col_vector codes;
+    col_vector codes = {.type = field->children[0].type, .length = rows.count};
     int64_t *index;
-    COL_TRY(arrow_import_vector(arena, &field->children[0], array, rows, &codes, err));
+    COL_TRY(import_validity(arena, array, rows, &codes, err));
+    COL_TRY(arrow_import_values(arena, &field->children[0], array, rows, &codes, err));
     ARENA_NEW(index, arena, rows.count, err);
     for (size_t i = 0; i < rows.count; i++) {
         if (!vector_is_valid(&codes, i)) continue;
