@@ -10,9 +10,7 @@ col_status facts_in_file(const col_reader *reader, size_t file, const col_type *
     const col_file *opened = reader->files[file].file;
     const col_stats *stats = &out->stats;
     *out = (col_facts){.stats = stats_empty()};
-    if (opened->rows > 0)
-        COL_TRY_WITHIN(reader_file_stats(reader, file, column, arena, &out->stats, err), err, "%s",
-                       opened->path);
+    if (opened->rows > 0) COL_TRY(reader_file_stats(reader, file, column, arena, &out->stats, err));
     if (!type_is_flat(column) || stats->no_values ||
         (stats->has_bounds && stats->exact &&
          value_compare(column->form, &stats->min, &stats->max) == 0)) {
