@@ -47,9 +47,10 @@ static bool bounds_are_untrue(const col_type *type, const col_stats *claimed,
 
 static bool sum_is_untrue(const col_type *type, const col_stats *claimed, const col_stats *actual,
                           col_buf *why) {
-    /* Writers disagree on whether the length of a char includes its padding. */
-    if (!claimed->has_sum || !actual->has_sum || actual->no_values || type->kind == KIND_CHAR)
-        return false;
+    if (!claimed->has_sum || !actual->has_sum || actual->no_values) return false;
+    /* Writers disagree on whether a char's length includes its padding, and ORC Java never counts
+     * the elements of lists right. No reader relies on either. */
+    if (type->kind == KIND_CHAR || type->form == FORM_LIST) return false;
     col_type sum_type = type_decimal(DECIMAL_MAX_DIGITS, type->scale);
     bool untrue = claimed->sum.i128 != actual->sum.i128;
     if (type->form == FORM_F64) { /* It depends on the order and the precision of the additions. */
@@ -58,7 +59,7 @@ static bool sum_is_untrue(const col_type *type, const col_stats *claimed, const 
         untrue = isfinite(claimed->sum.f64) && isfinite(actual->sum.f64) &&
                  fabs(claimed->sum.f64 - actual->sum.f64) > 1e-5 * largest * (double)actual->count;
     }
-    const char *what = type->form >= FORM_STR ? "the total length" : "the sum";
+    const char *what = type->form == FORM_STR ? "the total length" : "the sum";
     return untrue && differ(what, &sum_type, claimed->sum, actual->sum, why);
 }
 

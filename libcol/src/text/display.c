@@ -158,8 +158,9 @@ col_label display_bytes(uint64_t bytes) {
 
 col_label display_percent(double share) {
     double percent = share * 100;
-    unsigned decimals = percent == 0 || percent >= 100 ? 0 : 1;
-    /* Two digits that say something, but not an endless row of zeros. */
-    while (decimals && decimals < 6 && percent * exact_powers_of_ten[decimals] < 9.5) decimals++;
+    if (percent > 0 && percent < 1e-4) return (col_label){"<0.0001%"};
+    unsigned decimals = percent <= 0 || percent >= 100 ? 0 : 1;
+    /* Two digits that say something. */
+    while (decimals && percent * exact_powers_of_ten[decimals] < 9.5) decimals++;
     return label_fixed(percent, decimals, "%");
 }
