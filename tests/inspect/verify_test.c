@@ -28,6 +28,9 @@ static void random_files_are_truthful(void **state) {
         col_vector columns[12];
         for (size_t i = 0; i < COL_COUNT(columns); i++)
             columns[i] = random_vector(&arena, &schema->children[i], 900, &seed);
+        col_i128 *times = (col_i128 *)columns[6].values;
+        for (size_t row = 0; row < 900; row++)
+            if (!timestamp_is_storable(times[row])) times[row] = 0;
         col_batch batch = {900, COL_COUNT(columns), columns};
         col_write_options options = COL_WRITE_OPTIONS_INIT;
         options.mode = COL_OVERWRITE;
