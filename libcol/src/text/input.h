@@ -34,3 +34,6 @@ COL_NODISCARD col_status text_settle(col_text *text, col_error *err);
  * summary's input_bytes, rows_rejected and lines_skipped. */
 COL_NODISCARD col_status text_finish(col_text *text, col_write_summary *summary, col_error *err);
 void text_close(col_text *text);
+
+/* The type that a column of these cells would be given. They need no slack. */
+col_type text_guess_type(const col_str *cells, size_t count);

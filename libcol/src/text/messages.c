@@ -1,0 +1,334 @@
+/* What the user is told. Each message says where, what, and what to type. */
+#include "text/load.h"
+
+#include <stdio.h>
+
+#include "type/utf8.h"
+
+enum { QUOTED_BYTES = 120, MOST_NOTICES = 50 };
+
+/* The arguments for a "%.*s" that shows the start of some text's first line. */
+#define EXCERPT(s) (int)excerpt_length(s), (s).ptr
+
+static size_t excerpt_length(col_str text) {
+    size_t length = 0;
+    while (length < COL_MIN(text.len, QUOTED_BYTES) && text.ptr[length] != '\n' &&
+           text.ptr[length] != '\r')
+        length++;
+    return utf8_valid_prefix((col_str){text.ptr, length});
+}
+
+typedef struct {
+    char text[4 * QUOTED_BYTES + 3];
+} shell_word;
+
+/* Safe to paste into a shell, whatever the data holds. */
+static shell_word shell_quote(const char *prefix, col_str text, const char *suffix) {
+    char plain[QUOTED_BYTES + 1];
+    snprintf(plain, sizeof plain, "%s%.*s%s", prefix, EXCERPT(text), suffix);
+    shell_word word;
+    char *out = stpcpy(word.text, "'");
+    for (const char *c = plain; *c; c++)
+        out = *c == '\'' ? stpcpy(out, "'\\''") : mempcpy(out, c, 1);
+    stpcpy(out, "'");
+    return word;
+}
+
+/* ---- Errors ---- */
+
+col_status fail_at_line(col_status status, int64_t line, col_error *err) {
+    error_prefix(err, "line %" PRId64, line);
+    if (err) err->line = line;
+    return status;
+}
+
+col_status fail_utf8(const col_text *text, const char *at, col_error *err) {
+    if (text->options->encoding)
+        return col_fail(err, COL_EDATA, "byte 0x%02X cannot be part of a name; check --encoding",
+                        (uint8_t)*at);
+    return col_fail(err, COL_EDATA,
+                    "byte 0x%02X is not UTF-8 text; name the encoding with --encoding, such as "
+                    "--encoding GBK, WINDOWS-1252 or UTF-16",
+                    (uint8_t)*at);
+}
+
+col_status fail_stuck(const col_block *block, col_error *err) {
+    bool in_quote = block->dialect.quoting && block->text[block->open_cell] == '"';
+    if (block->stuck == STUCK_TOO_LONG)
+        return col_fail(err, COL_ELIMIT, "the row is longer than the limit of %d MiB%s",
+                        LIMIT_ROW_BYTES >> 20,
+                        in_quote ? ", as a quote that opens here does not close; if quotes are "
+                                   "plain text in this file, add --no-quote"
+                                 : "");
+    return col_fail(err, COL_EDATA,
+                    "a quote opens here and is never closed; if quotes are plain text in this "
+                    "file, add --no-quote");
+}
+
+col_status fail_malformed(const col_block *block, const uint32_t *marks, col_error *err) {
+    col_str raw = block_raw_cell(block, marks);
+    return col_fail(err, COL_EDATA,
+                    "text follows the closing quote in the cell %.*s; double the quotes inside it, "
+                    "or if quotes are plain text in this file, add --no-quote",
+                    EXCERPT(raw));
+}
+
+col_status fail_width(const col_text_input *input, const col_block *block, col_record record,
+                      bool is_first_row, col_error *err) {
+    char advice[96] = "";
+    if (input->width == 1)
+        snprintf(advice, sizeof advice, "if titles lie above the table, add --skip N; ");
+    else if (is_first_row)
+        snprintf(advice, sizeof advice, "if that line is a title, add --skip %" PRId64 "; ",
+                 input->table_line);
+    col_str line = record_text(block, record);
+    return col_fail(err, COL_EDATA,
+                    "\"%.*s\" has %zu cell%s, but line %" PRId64
+                    " has %zu; %sto set such rows aside, add --rejects FILE",
+                    EXCERPT(line), record.width, record.width == 1 ? "" : "s", input->table_line,
+                    input->width, advice);
+}
+
+static const char order_advice[] = "add --date-format '%d/%m/%Y' or '%m/%d/%Y'";
+static const char marks_advice[] = "add --decimal-mark , or --decimal-mark .";
+
+/* Why a cell does not fit, if there is more to say than that. */
+static const char *misfit_cause(const col_text *text, const col_reading *reading, col_str cell,
+                                const char **advice) {
+    const col_type *type = &reading->type;
+    col_evidence evidence = {0};
+    col_spelling s;
+    if (type->kind == KIND_BINARY) return ", which is written in hex";
+    if (type->form == FORM_STR) return ", as it is too long";
+    evidence_add(&evidence, &text->rules, trim_spaces(cell), &s);
+    if (type->kind == KIND_BOOLEAN) return "";
+    if (type->kind == KIND_DATE || type_is_timestamp(type)) {
+        if (s.facts & FACT_UNSTORABLE)
+            return ": ORC cannot hold a fraction of the last second of 1969";
+        if (!s.is_moment) *advice = "for another spelling of dates, add --date-format";
+        if (!(s.facts & FACT_NEEDS_ORDER)) return s.is_moment ? " without rounding" : "";
+        *advice = order_advice;
+        return ", as the column does not prove the order of day and month";
+    }
+    if (!s.is_number[POINT_MARKS] && !s.is_number[COMMA_MARKS]) return NULL;
+    if (!s.is_number[reading->marks] ||
+        ((s.facts & FACT_TWO_NUMBERS) && reading->refuses_grouped)) {
+        *advice = marks_advice;
+        return ", as the column does not prove its decimal mark";
+    }
+    if (s.numerals[reading->marks].padded && reading->refuses_padded)
+        return " without losing its leading zero or plus sign";
+    return " unchanged";
+}
+
+col_status fail_misfit(const col_text *text, const col_text_input *input,
+                       const col_text_column *column, col_str cell, bool is_first_row,
+                       col_error *err) {
+    if (column->is_unwanted)
+        return col_fail(err, COL_EDATA,
+                        "\"%.*s\" lies beyond the last column; to set such rows aside, add "
+                        "--rejects FILE",
+                        EXCERPT(cell));
+    const char *advice = NULL, *cause = misfit_cause(text, &column->reading, cell, &advice);
+    char as_null[sizeof(shell_word) + 40];
+    snprintf(as_null, sizeof as_null, "to load it as null, add --null %s",
+             shell_quote("", cell, "").text);
+    if (!cause) advice = as_null;
+    if (is_first_row && !input->names) advice = "if this line is a header, add --header";
+    col_buf type = {0};
+    type_print(column->declared, &type);
+    error_describe(
+        err,
+        "column \"%s\": \"%.*s\" does not fit %s%s; %s%sto set such rows aside, add --rejects FILE",
+        column->name, EXCERPT(cell), buf_cstr(&type), cause ? cause : "", advice ? advice : "",
+        advice ? "; " : "");
+    buf_free(&type);
+    return COL_EDATA;
+}
+
+/* ---- Notices ---- */
+
+static void tell_titles(const col_listener *listener, const col_text_input *input) {
+    col_buf titles = {0};
+    const char padding[] = {input->dialect.separator, ' ', '\r', '\n', '\0'};
+    for (const char *at = input->title; *(at += strspn(at, padding));) {
+        col_str line = {at, strcspn(at, "\r\n")};
+        at += line.len;
+        while (strchr(padding, line.ptr[line.len - 1])) line.len--;
+        buf_printf(&titles, "%s\"%.*s\"", titles.size ? ", " : "", EXCERPT(line));
+    }
+    listener_notice(listener, "%s: the table starts at line %" PRId64 "; skipped as titles: %s",
+                    input->origin.name, input->table_line, buf_cstr(&titles));
+    buf_free(&titles);
+}
+
+static void tell_header(const col_text *text, const col_text_input *input) {
+    const char *what = NULL;
+    if (input->header == HEADER_ALL_TEXT)
+        what = "is taken for the header; if it is a row of data, add --no-header";
+    else if (input->header == HEADER_LOOKS_LIKE_DATA && text->declared)
+        what = "holds only some of the names in --schema, so it is loaded as a row; if it is the "
+               "header, add --header";
+    else if (input->header == HEADER_LOOKS_LIKE_DATA &&
+             (input != text->inputs || text->request.table_schema))
+        what = "looks like data, so the columns are matched by position; if it is the header, add "
+               "--header";
+    else if (input->header == HEADER_LOOKS_LIKE_DATA)
+        what = "looks like data, so the columns are named _col0, _col1, ...; if it is the header, "
+               "add --header, or name them with --schema";
+    if (what)
+        listener_notice(text->request.listener, "%s: line %" PRId64 " %s", input->origin.name,
+                        input->table_line, what);
+}
+
+static void tell_input(const col_text *text, const col_text_input *input) {
+    const col_listener *listener = text->request.listener;
+    if (input->title) tell_titles(listener, input);
+    tell_header(text, input);
+    if (!input->dialect.quoting && input->tally.has_quoted_cell && !input->tally.malformed)
+        listener_notice(listener,
+                        "%s: cells in quotes keep them, as nothing shows that the file is quoted; "
+                        "to take them off, add --quote",
+                        input->origin.name);
+    size_t missing = 0, first = 0;
+    for (size_t c = text->column_count; c-- > 0;) {
+        if (input->fields[c] != NO_FIELD || text->columns[c].dropped) continue;
+        missing++;
+        first = c;
+    }
+    if (missing)
+        listener_notice(listener, "%s: has no column \"%s\"%s, so its rows are null there",
+                        input->origin.name, text->columns[first].name,
+                        missing > 1 ? " and lacks others too" : "");
+}
+
+typedef struct {
+    const col_example *example;
+    const char *input;
+    int64_t line;
+} citation;
+
+/* Of the first cells to show each of some facts, the last: there the conflict began. */
+static col_status cite_latest(col_text *text, const col_text_column *column, uint32_t facts,
+                              citation *out, col_error *err) {
+    *out = (citation){0};
+    size_t latest_input = 0;
+    for (const col_example *e = column->examples; e; e = e->next) {
+        if (!(e->fact & facts)) continue;
+        int64_t line;
+        COL_TRY(pieces_line(text, e->place, &line, err));
+        if (e->place.input < latest_input || (e->place.input == latest_input && line < out->line))
+            continue;
+        latest_input = e->place.input;
+        *out = (citation){e, text->inputs[latest_input].origin.name, line};
+    }
+    return COL_OK;
+}
+
+static void explain_obstacle(const col_text_column *column, uint32_t obstacle, col_buf *out) {
+    col_str name = str_from(column->name);
+    if (obstacle == FACT_NEEDS_ORDER)
+        buf_printf(out, ", which could have the day or the month first; to load dates, %s",
+                   order_advice);
+    else if (obstacle & FACT_NOT_DAY_FIRST)
+        buf_puts(out, ", which has day and month in another order than earlier dates");
+    else if (obstacle == FACT_TWO_NUMBERS)
+        buf_printf(out, ", whose mark could be a decimal or a thousands mark; to load numbers, %s",
+                   marks_advice);
+    else if (obstacle & FACT_NOT_POINT)
+        buf_puts(out, ", which has another decimal mark than earlier numbers");
+    else if (obstacle == FACT_DOUBTFUL)
+        buf_puts(out, ", which may be no number; to load numbers, add --thousands-mark");
+    else if (obstacle == FACT_NOT_DOUBLE)
+        buf_puts(out, ", which no numeric type holds unchanged beside the other values");
+    else if (obstacle == FACT_UNSTORABLE)
+        buf_puts(out, "; ORC cannot hold a fraction of the last second of 1969");
+    else
+        buf_printf(out, ", as only some values have a %s; to load them all the same, add --type %s",
+                   obstacle & FACT_DATE_ONLY ? "time" : "zone",
+                   shell_quote("", name, "=timestamp").text);
+}
+
+static void explain_misfit(const col_text *text, const col_text_column *column, col_str cell,
+                           col_buf *out) {
+    static const char *const families[] = {"booleans", "numbers", "dates"};
+    const char *family = families[column->evidence.family];
+    if (column->evidence.family == FAMILY_NUMBER && is_typed_cell(&text->rules, cell) &&
+        !moment_scan(cell, NULL, &(col_moment){0}) && is_digit(cell.ptr[cell.len - 1]))
+        buf_printf(
+            out,
+            ", which looks like an identifier; to load numbers, declare a type, as in --type %s",
+            shell_quote("", str_from(column->name), "=decimal(38,0)").text);
+    else
+        buf_printf(out, "; to load it as %s, add --null %s", family,
+                   shell_quote("", cell, "").text);
+}
+
+typedef struct {
+    col_text *text;
+    size_t count;
+    col_buf message;
+} teller;
+
+static void tell(teller *t, const citation *c) {
+    if (t->count++ < MOST_NOTICES)
+        listener_notice(t->text->request.listener, "%s: line %" PRId64 ": %s", c->input, c->line,
+                        buf_cstr(&t->message));
+    t->message.size = 0;
+}
+
+static col_status tell_why_text(teller *t, const col_text_column *column, col_error *err) {
+    const col_evidence *e = &column->evidence;
+    uint32_t obstacle = column->reading.obstacle, misfit = e->facts & 1U << e->family;
+    bool is_mostly_typed = (e->facts & FACT_TYPED) && 2 * e->fits[e->family] >= e->values;
+    if (misfit && (!is_mostly_typed || (e->facts & FACT_PLAIN_TEXT))) return COL_OK;
+    citation c;
+    COL_TRY(cite_latest(t->text, column, misfit ? misfit : obstacle, &c, err));
+    if (!c.example) return COL_OK;
+    buf_printf(&t->message, "column \"%s\" stays text because of \"%s\"", column->name,
+               c.example->text);
+    if (misfit)
+        explain_misfit(t->text, column, str_from(c.example->text), &t->message);
+    else
+        explain_obstacle(column, obstacle, &t->message);
+    tell(t, &c);
+    return COL_OK;
+}
+
+static col_status tell_column(teller *t, const col_text_column *column, col_error *err) {
+    if (column->dropped) return COL_OK;
+    if (column->reading.type.form == FORM_STR)
+        return column->declared ? COL_OK : tell_why_text(t, column, err);
+    citation c;
+    COL_TRY(cite_latest(t->text, column, FACT_NULL_WORD, &c, err));
+    if (c.example) {
+        buf_printf(&t->message, "column \"%s\" reads \"%s\" as null; to keep it, add --type %s",
+                   column->name, c.example->text,
+                   shell_quote("", str_from(column->name), "=string").text);
+        tell(t, &c);
+    }
+    COL_TRY(cite_latest(t->text, column, FACT_ZONED, &c, err));
+    if (c.example && column->reading.type.kind == KIND_TIMESTAMP) {
+        buf_printf(
+            &t->message,
+            "column \"%s\" has times with a zone, such as \"%s\", which are stored as UTC; to "
+            "keep them as written, add --type %s",
+            column->name, c.example->text, shell_quote("", str_from(column->name), "=string").text);
+        tell(t, &c);
+    }
+    return COL_OK;
+}
+
+col_status notices_give(col_text *text, col_error *err) {
+    for (size_t i = 0; i < text->input_count; i++) tell_input(text, &text->inputs[i]);
+    teller t = {.text = text};
+    col_status status = COL_OK;
+    for (size_t c = 0; c < text->column_count && status == COL_OK; c++)
+        status = tell_column(&t, &text->columns[c], err);
+    if (status == COL_OK) status = buf_status(&t.message, err);
+    if (t.count > MOST_NOTICES)
+        listener_notice(text->request.listener, "and %zu more such notes on other columns",
+                        t.count - MOST_NOTICES);
+    buf_free(&t.message);
+    return status;
+}

@@ -1,0 +1,30 @@
+/* An input from its first byte to its last, decompressed and in UTF-8. */
+#pragma once
+
+#include <iconv.h>
+
+#include "text/origin.h"
+
+typedef struct col_stream col_stream;
+
+/* Gzip and zstd are known by their first bytes. encoding is an iconv name, or NULL. */
+COL_NODISCARD col_status stream_open(col_origin *origin, const char *encoding, col_stream **out,
+                                     col_error *err);
+/* Reads `size` bytes, or fewer at the end. */
+COL_NODISCARD col_status stream_read(col_stream *stream, char *buffer, size_t size, size_t *got,
+                                     col_error *err);
+bool stream_is_plain(const col_stream *stream);     /* Its bytes are the origin's own. */
+uint64_t stream_position(const col_stream *stream); /* In the origin. */
+void stream_close(col_stream *stream);
+
+typedef struct { /* From UTF-8 back to an input's encoding. Set the first field; zero the rest. */
+    const char *encoding;
+    bool is_open;
+    iconv_t converter;
+    col_buf out;
+} col_encoder;
+
+/* Replaces *text, which holds whole characters, by bytes that last until the next call. */
+COL_NODISCARD col_status encoder_convert(col_encoder *encoder, col_str *text, bool is_last,
+                                         col_error *err);
+void encoder_free(col_encoder *encoder);
