@@ -2,6 +2,7 @@
 
 #include "table/merge.h"
 #include "table/probe.h"
+#include "text/input.h"
 
 static const col_datum empty_text = {.value.str = {empty_string, 0}};
 
@@ -66,6 +67,19 @@ static void set_type(col_key *key, col_type type) {
     key->type = type;
 }
 
+static col_status guess_types(col_partitioning *p, col_error *err) {
+    col_str *cells;
+    ARENA_ARRAY(cells, p->arena, p->folder_count, err);
+    for (size_t k = 0; k < p->key_count; k++) {
+        size_t count = 0;
+        for (size_t f = 0; f < p->folder_count; f++)
+            if (p->folders[f].keys[k].text.len) cells[count++] = p->folders[f].keys[k].text;
+        if (count) set_type(&p->keys[k], text_guess_type(cells, count));
+        if (parse_column(p, k)) set_type(&p->keys[k], type_make(KIND_STRING));
+    }
+    return partitioning_parse(p, err);
+}
+
 col_status partitioning_init(col_partitioning *p, col_arena *arena, const col_listing *listing,
                              col_error *err) {
     *p = (col_partitioning){.arena = arena};
@@ -81,7 +95,7 @@ col_status partitioning_init(col_partitioning *p, col_arena *arena, const col_li
         p->folder_of[i] = &p->folders[p->folder_count - 1];
         last = entry;
     }
-    return partitioning_parse(p, err);
+    return guess_types(p, err);
 }
 
 static const col_partition_value *footer_value(const col_file *file, const col_key *key) {
