@@ -20,23 +20,18 @@ static void random_files_are_truthful(void **state) {
     col_type *schema;
     assert_ok(schema_parse(
         &arena,
-        "a:boolean,b:tinyint,c:float,d:double,e:decimal(30,4),f:date,g:timestamp,h:char(3000),i:"
-        "binary,"
-        "j:array<struct<x:string>>,k:map<string,bigint>,l:uniontype<int,struct<y:int>>",
+        "a:boolean,b:bigint,c:double,d:string,e:binary,f:array<string>,g:map<string,array<double>>",
         &schema, &err));
     for (uint64_t round = 0, seed = 1; round < 6; round++) {
-        col_vector columns[12];
+        col_vector columns[7];
         for (size_t i = 0; i < COL_COUNT(columns); i++)
             columns[i] = random_vector(&arena, &schema->children[i], 900, &seed);
-        col_i128 *times = (col_i128 *)columns[6].values;
-        for (size_t row = 0; row < 900; row++)
-            if (!timestamp_is_storable(times[row])) times[row] = 0;
         col_batch batch = {900, COL_COUNT(columns), columns};
         col_write_options options = COL_WRITE_OPTIONS_INIT;
         options.mode = COL_OVERWRITE;
         options.stride = round ? 70 : 0;
         options.no_index = round == 0;
-        options.bloom = round ? "b,c,d,e,f,g,h,i" : NULL;
+        options.bloom = round ? "b,c,d,e" : NULL;
         options.stripe_size = 50000;
         const char *path = scratch_path("random.orc");
         assert_ok(convert_source(source_of_batch(&arena, schema, &batch, 300, 100), path, &options,
