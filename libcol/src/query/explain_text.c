@@ -50,6 +50,15 @@ static void print_stages(printer *p) {
     }
 }
 
+static void print_output(printer *p, const col_type *schema, size_t indent) {
+    buf_puts(&p->line, schema->child_count ? "output: " : "output: no columns");
+    for (size_t i = 0; i < schema->child_count; i++) {
+        buf_printf(&p->line, "%s%s ", i ? ", " : "", schema->children[i].name);
+        type_print(&schema->children[i], &p->line);
+    }
+    end_line(p, indent);
+}
+
 static void print_operator(printer *p, const col_plan_operator *op, size_t indent) {
     buf_puts(&p->line, op->name);
     end_line(p, indent);
@@ -64,18 +73,14 @@ static void print_operator(printer *p, const col_plan_operator *op, size_t inden
         }
         end_line(p, indent);
     }
-    buf_puts(&p->line, op->output->child_count ? "output: " : "output: no columns");
-    for (size_t i = 0; i < op->output->child_count; i++) {
-        buf_printf(&p->line, "%s%s ", i ? ", " : "", op->output->children[i].name);
-        type_print(&op->output->children[i], &p->line);
-    }
-    end_line(p, indent);
+    if (op == p->explanation->operators || op->output != op[-1].output)
+        print_output(p, op->output, indent);
     buf_puts(&p->line, "estimated: ");
     add_amount(p, op->estimated);
     if (p->explanation->analyzed) {
         buf_puts(&p->line, "; actual: ");
-        add_amount(p, op->actual);
-        add_time(p, ", ", op->milliseconds);
+        if (!isnan(op->actual.rows)) add_amount(p, op->actual);
+        add_time(p, isnan(op->actual.rows) ? "" : ", ", op->milliseconds);
     }
     end_line(p, indent);
 }

@@ -187,13 +187,13 @@ static void add_description(listing *l, const col_type *column) {
     for (size_t i = 0; reader && i < reader->constant_count; i++)
         partitions |= &reader->schema->children[reader->constant_columns[i]] == column;
     add_name_and_type(l, column);
-    rows_add_text(&l->rows, partitions ? "partition column" : NULL);
+    rows_add_text(&l->rows, partitions ? "partition column" : "");
 }
 
 static void add_detail(listing *l, const char *name, const char *value) {
     rows_add_text(&l->rows, name);
     rows_add_text(&l->rows, value);
-    rows_add_text(&l->rows, NULL);
+    rows_add_text(&l->rows, "");
 }
 
 static col_status add_details(listing *l) {
@@ -202,8 +202,7 @@ static col_status add_details(listing *l) {
     int64_t figures[TABLE_FIGURES];
     if (l->set) COL_TRY(list_partitions(l, &partitions, &count));
     COL_TRY(table_figures(l, l->set, figures));
-    add_detail(l, l->set ? "# Detailed Partition Information" : "# Detailed Table Information",
-               NULL);
+    add_detail(l, l->set ? "# Detailed Partition Information" : "# Detailed Table Information", "");
     if (count == 1) add_detail(l, "Partition", partitions->name);
     add_detail(l, "Location", count == 1 ? partitions->location : l->query->statement.path);
     for (size_t i = 0; i < TABLE_FIGURES; i++) {
