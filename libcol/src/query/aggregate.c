@@ -235,14 +235,15 @@ static col_status groups_next(void *lane, col_batch *out, col_error *err) {
     const col_aggregation *request = &a->request;
     const col_partial *partial = NULL;
     const uint32_t *groups = NULL;
-    for (*out = (col_batch){0}; !out->rows;) {
+    *out = (col_batch){0};
+    do {
         if (!reader->left) return COL_OK;
         col_group_run run = take_groups(a, &reader->cursor, COL_MIN(reader->left, BATCH_GROUPS));
         reader->left -= run.end - run.first;
         partial = &worker_at(a, run.partial)->totals;
         arena_reset(&reader->arena);
         COL_TRY(partial_read(partial, &reader->arena, run.first, run.end, &groups, out, err));
-    }
+    } while (!out->rows);
     col_vector *columns;
     ARENA_ARRAY(columns, &reader->arena, request->schema->child_count, err);
     for (size_t k = 0; k < request->key_count; k++) columns[k] = out->columns[k];

@@ -82,7 +82,7 @@ static double row_width(const estimator *e, const col_step *step) {
     for (size_t i = 0; i < step->schema->child_count; i++) {
         const col_type *column;
         const col_column_summary *summary = NULL;
-        if (step->kind == STEP_SCAN)
+        if (step->kind == STEP_SCAN && e->query->scan)
             summary = &e->columns[e->query->scan->output_slots[i]];
         else if (step->means)
             summary = find_summary(e, step->means[i], &column);
@@ -115,7 +115,8 @@ static col_status estimate_steps(const estimator *e, col_amount *by_step, col_er
     double rows = 1;
     for (size_t i = 0; i < query->step_count; i++) {
         const col_step *step = &query->steps[i];
-        if (step->kind == STEP_SCAN) rows = (double)query->scan->plan.counters.rows_estimated;
+        if (step->kind == STEP_SCAN && query->scan)
+            rows = (double)query->scan->plan.counters.rows_estimated;
         if (step->kind == STEP_TEXT) rows = UNKNOWN_AMOUNT;
         if (step->kind == STEP_FILTER) COL_TRY(filtered_rows(e, step, &rows, err));
         if (step->kind == STEP_GROUP) rows = grouped_rows(e, step, rows);

@@ -36,7 +36,7 @@ static col_status discard_open(col_sink *sink, void **lane, col_error *err) {
 static col_status discard(void *lane, size_t split, const col_batch *batch, col_error *err) {
     (void)split, (void)err;
     discarder *d = lane;
-    if ((d->rows += batch->rows) >= d->limit) d->sink.satisfied = true;
+    if (atomic_fetch_add(&d->rows, batch->rows) + batch->rows >= d->limit) d->sink.satisfied = true;
     return COL_OK;
 }
 

@@ -162,7 +162,7 @@ static col_status merge_runs(const share *s, size_t index, col_error *err) {
         const col_key_table *table = table_of(m, run->partial);
         COL_TRY(cancel_check(m->cancel, err));
         for (uint32_t group = run->first; group < run->end;) {
-            uint32_t groups[ROUND_GROUPS];
+            uint32_t groups[ROUND_GROUPS] = {0};
             size_t count = 0;
             for (; group < run->end && count < ROUND_GROUPS; group++) {
                 groups[count] = group;

@@ -43,7 +43,7 @@ static col_step *add_step(planner *p, col_step_kind kind) {
     col_query *query = p->query;
     assert(query->step_count < MOST_STEPS);
     col_step *step = &query->steps[query->step_count++];
-    *step = (col_step){.kind = kind};
+    *step = (col_step){kind, .schema = query->schema};
     if (query->step_count > 1) {
         step->schema = step[-1].schema;
         step->means = step[-1].means;
@@ -276,7 +276,7 @@ static col_status plan_outputs(planner *p) {
 static col_status plan_input(planner *p) {
     col_query *query = p->query;
     col_step_kind kind = query->reader ? STEP_SCAN : query->text ? STEP_TEXT : STEP_ONE_ROW;
-    add_step(p, kind)->schema = query->schema;
+    add_step(p, kind);
     if (kind == STEP_SCAN) return COL_OK;
     uint32_t slot; /* Text comes with all its columns. */
     for (size_t i = 0; i < query->schema->child_count; i++)

@@ -27,8 +27,8 @@ static col_status survey_file(const col_reader *reader, const col_file *file,
     COL_TRY(stripe_load(file_reader, 0, scratch, &stripe, err));
     out->model = file;
     out->lacks_row_index |= !file->stride;
-    for (const col_type *node = reader->schema; node; node = next_field(node)) {
-        const col_type *stored = node->parent ? reader_stored_column(file, node) : NULL;
+    for (const col_type *node = reader->schema; (node = next_field(node));) {
+        const col_type *stored = reader_stored_column(file, node);
         if (!stored) continue;
         const col_region *const *streams = stripe.columns[stored->id].streams;
         bool present = streams[STREAM_BLOOM] || streams[STREAM_OLD_BLOOM];
@@ -139,7 +139,7 @@ static const char *choose_output(col_query *query) {
 
 static void add_layout(const col_reader *reader, const col_survey *survey, const col_remedy *remedy,
                        col_buf *command, col_buf *value) {
-    for (const col_type *node = reader->schema; node; node = next_field(node)) {
+    for (const col_type *node = reader->schema; (node = next_field(node));) {
         bool wanted = survey->has_bloom[node->id];
         for (size_t i = 0; i < remedy->bloom_count; i++) wanted |= remedy->blooms[i] == node;
         if (wanted) list_column(node, value);

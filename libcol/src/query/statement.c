@@ -18,7 +18,7 @@ static col_status parse_list(parser *p, item_parser parse_item, size_t size, voi
     do {
         if (*count == LIMIT_COLUMNS)
             return col_fail(p->err, COL_ELIMIT, "a list has more than %d items", LIMIT_COLUMNS);
-        if (*count == capacity) {
+        if (!array || *count == capacity) {
             capacity = capacity * 2 + 4;
             char *larger = arena_zalloc(p->arena, capacity, size);
             COL_TRY_ALLOC(larger, p->err);
