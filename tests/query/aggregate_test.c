@@ -67,7 +67,8 @@ static void *allocate(trial *t, size_t count, size_t size) {
 
 static col_value random_value(trial *t, col_form form, int64_t drift) {
     static const double odd_doubles[] = {0.0, -0.0, NAN, -NAN, INFINITY};
-    static const char letters[COL_SLACK * 2] = "aaaaaaaaaaaabaaaaaaaaabbbbbbbbbbbbbb";
+    static const char letters[COL_SLACK * 2] = "\xff\xff"
+                                               "aaaaaaaaaabaaaaaaaaabbbbbbbbbbbbbb";
     int64_t n = (int64_t)random_below(&t->seed, t->range);
     switch (form) {
     case FORM_BOOL: return (col_value){.boolean = n & 1};

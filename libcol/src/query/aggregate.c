@@ -28,7 +28,6 @@ struct aggregator {
     col_source source; /* Of the result. */
     col_sink sink;
     col_aggregation request;
-    col_source *input; /* Kept, since the keys borrow their types from it. */
     col_arena arena;
     col_buf workers;
     atomic_uint_fast64_t bytes;
@@ -124,19 +123,31 @@ static col_status worker_consume(void *lane, size_t split, const col_batch *batc
 
 /* ---- Merging ---- */
 
+/* Room for a batch that starts with the keys. */
+static col_status new_columns(const aggregator *a, col_arena *arena, size_t count, col_vector **out,
+                              col_error *err) {
+    ARENA_NEW(*out, arena, count, err);
+    for (size_t k = 0; k < a->request.key_count; k++)
+        (*out)[k].type = &a->request.schema->children[k];
+    return COL_OK;
+}
+
 static col_status add_pairs(worker *w, size_t aggregate, col_error *err) {
+    const col_aggregation *request = &w->aggregator->request;
     const col_partial *partial = &w->pairs[aggregate];
-    uint32_t count = partial->grouper.table.count;
+    uint32_t count = partial_count(partial), kept[BATCH_GROUPS], *groups;
     for (uint32_t first = 0; first < count; first += BATCH_GROUPS) {
-        const uint32_t *kept;
-        uint32_t *groups;
-        col_batch pairs;
+        size_t rows = partial_survivors(partial, first, COL_MIN(first + BATCH_GROUPS, count), kept);
+        col_vector *columns;
         arena_reset(&w->scratch);
-        COL_TRY(partial_read(partial, &w->scratch, first, COL_MIN(first + BATCH_GROUPS, count),
-                             &kept, &pairs, err));
-        COL_TRY(find_groups(w, 0, &pairs, &groups, err)); /* None is new, so no split matters. */
+        COL_TRY(new_columns(w->aggregator, &w->scratch, request->key_count + 1, &columns, err));
+        columns[request->key_count].type = request->aggregates[aggregate].input_type;
+        COL_TRY(key_table_read(&partial->grouper.table, &w->scratch, kept, rows, columns,
+                               request->key_count + 1, err));
+        /* No group is new, so the split does not matter. */
+        COL_TRY(find_groups(w, 0, &(col_batch){rows, request->key_count, columns}, &groups, err));
         COL_TRY(accumulator_add(&w->totals.accumulators[aggregate], &w->scratch,
-                                &pairs.columns[pairs.column_count - 1], groups, pairs.rows, err));
+                                &columns[request->key_count], groups, rows, err));
     }
     return COL_OK;
 }
@@ -233,25 +244,30 @@ static col_status groups_next(void *lane, col_batch *out, col_error *err) {
     group_reader *reader = lane;
     const aggregator *a = reader->aggregator;
     const col_aggregation *request = &a->request;
-    const col_partial *partial = NULL;
-    const uint32_t *groups = NULL;
+    const col_partial *partial;
+    uint32_t groups[BATCH_GROUPS];
+    size_t rows;
     *out = (col_batch){0};
     do {
         if (!reader->left) return COL_OK;
         col_group_run run = take_groups(a, &reader->cursor, COL_MIN(reader->left, BATCH_GROUPS));
         reader->left -= run.end - run.first;
         partial = &worker_at(a, run.partial)->totals;
-        arena_reset(&reader->arena);
-        COL_TRY(partial_read(partial, &reader->arena, run.first, run.end, &groups, out, err));
-    } while (!out->rows);
+        rows = partial_survivors(partial, run.first, run.end, groups);
+    } while (!rows);
+
     col_vector *columns;
-    ARENA_ARRAY(columns, &reader->arena, request->schema->child_count, err);
-    for (size_t k = 0; k < request->key_count; k++) columns[k] = out->columns[k];
-    for (size_t i = 0; i < request->aggregate_count; i++)
-        COL_TRY(accumulator_finish(&partial->accumulators[i], &reader->arena, groups, out->rows,
-                                   &columns[request->key_count + i], err));
-    *out = (col_batch){out->rows, request->schema->child_count, columns};
-    for (size_t c = 0; c < out->column_count; c++) columns[c].type = &request->schema->children[c];
+    arena_reset(&reader->arena);
+    COL_TRY(new_columns(a, &reader->arena, request->schema->child_count, &columns, err));
+    COL_TRY(key_table_read(&partial->grouper.table, &reader->arena, groups, rows, columns,
+                           request->key_count, err));
+    for (size_t i = 0; i < request->aggregate_count; i++) {
+        col_vector *column = &columns[request->key_count + i];
+        COL_TRY(accumulator_finish(&partial->accumulators[i], &reader->arena, groups, rows, column,
+                                   err));
+        column->type = &request->schema->children[request->key_count + i];
+    }
+    *out = (col_batch){rows, request->schema->child_count, columns};
     return COL_OK;
 }
 
@@ -270,7 +286,6 @@ static void aggregator_destroy(col_source *source) {
     }
     buf_free(&a->workers);
     buf_free(&a->runs);
-    source_destroy(a->input);
     arena_free(&a->arena);
     free(a);
 }
@@ -279,12 +294,12 @@ uint64_t aggregate_partial_groups(const col_source *result) {
     const aggregator *a = (const aggregator *)result;
     uint64_t groups = 0;
     for (size_t w = 0; w < worker_count(a); w++)
-        groups += a->request.key_count ? worker_at(a, w)->totals.grouper.table.count : 1;
+        groups += a->request.key_count ? partial_count(&worker_at(a, w)->totals) : 1;
     return groups;
 }
 
-static col_status aggregator_run(aggregator *a, col_error *err) {
-    COL_TRY(pipeline_run(a->input, &a->sink, a->request.threads, a->request.cancel, err));
+static col_status aggregator_run(aggregator *a, col_source *input, col_error *err) {
+    COL_TRY(pipeline_run(input, &a->sink, a->request.threads, a->request.cancel, err));
     COL_TRY(merge_workers(a, err));
     size_t groups = 0;
     for (size_t i = 0; i < BUF_COUNT(&a->runs, col_group_run); i++) {
@@ -309,8 +324,8 @@ col_status aggregate_source(col_source *input, const col_aggregation *request, c
     a->sink.open = worker_open;
     a->sink.consume = worker_consume;
     a->request = *request;
-    a->input = input;
-    col_status status = aggregator_run(a, err);
+    col_status status = aggregator_run(a, input, err);
+    source_destroy(input);
     if (status == COL_OK)
         *out = &a->source;
     else

@@ -123,8 +123,8 @@ static col_status find_by_cells(col_grouper *grouper, col_arena *scratch, const 
 static col_status grouper_init(col_grouper *grouper, const col_batch *keys, col_error *err) {
     grouper->kernels = aggregate_kernels(cpu_best());
     grouper->credit = FIRST_CREDIT;
-    ARENA_NEW(grouper->digits, &grouper->table.arena, keys->column_count, err);
-    return key_table_init(&grouper->table, keys->columns, keys->column_count, err);
+    COL_TRY_ALLOC(grouper->digits = calloc(keys->column_count, sizeof *grouper->digits), err);
+    return COL_OK;
 }
 
 col_status grouper_find(col_grouper *grouper, col_arena *scratch, const col_batch *keys,
@@ -157,4 +157,5 @@ uint64_t grouper_bytes(const col_grouper *grouper) {
 void grouper_free(col_grouper *grouper) {
     buf_free(&grouper->cells);
     key_table_free(&grouper->table);
+    free(grouper->digits);
 }

@@ -6,9 +6,9 @@ enum { GROUPS_PER_THREAD = 16384, MOST_SHARES = 32, ROUND_GROUPS = 128 };
 
 col_status partial_find(col_partial *partial, col_arena *scratch, size_t split,
                         const col_batch *keys, uint32_t *groups, col_error *err) {
-    uint32_t before = partial->grouper.table.count;
+    uint32_t before = partial_count(partial);
     COL_TRY(grouper_find(&partial->grouper, scratch, keys, groups, err));
-    uint32_t after = partial->grouper.table.count;
+    uint32_t after = partial_count(partial);
     if (after == before) return COL_OK;
     for (size_t i = 0; i < partial->accumulator_count; i++)
         COL_TRY(accumulator_extend(&partial->accumulators[i], after, err));
@@ -37,19 +37,14 @@ void partial_free(col_partial *partial) {
     free(partial->absorbed);
 }
 
-col_status partial_read(const col_partial *partial, col_arena *arena, uint32_t first, uint32_t end,
-                        const uint32_t **groups, col_batch *keys, col_error *err) {
-    const col_key_table *table = &partial->grouper.table;
-    uint32_t *kept;
+size_t partial_survivors(const col_partial *partial, uint32_t first, uint32_t end,
+                         uint32_t *groups) {
     size_t count = 0;
-    ARENA_ARRAY(kept, arena, end - first, err);
     for (uint32_t group = first; group < end; group++) {
-        kept[count] = group;
+        groups[count] = group;
         count += !partial->absorbed || !partial->absorbed[group];
     }
-    *groups = kept;
-    col_batch all = {table->count, table->column_count, table->columns};
-    return batch_take(arena, &all, kept, count, keys, err);
+    return count;
 }
 
 /* ---- Merging. The hashes are divided into shares, and each thread merges one. ---- */
@@ -78,8 +73,12 @@ static const col_key_table *table_of(const merger *m, uint32_t partial) {
     return &m->partials[partial]->grouper.table;
 }
 
+static col_str key_of(const merger *m, uint32_t partial, uint32_t group) {
+    return dictionary_entry(&table_of(m, partial)->keys, group);
+}
+
 static uint32_t hash_of(const col_key_table *table, uint32_t group) {
-    return BUF_ITEMS(&table->hashes, uint32_t)[group];
+    return (uint32_t)BUF_ITEMS(&table->hashes, uint64_t)[group];
 }
 
 static size_t owner_home(const share *s, uint32_t hash) {
@@ -90,25 +89,23 @@ static uint16_t owner_tag(uint32_t hash) {
     return (uint16_t)(hash | 1);
 }
 
-/* Starts loading the slots of some groups, then the keys that those lead to, then their bytes.
- * Inlined, because gcc drops a call that does nothing but prefetch. */
+/* Starts loading the slots of some groups, and then the keys that those lead to. Inlined, because
+ * gcc drops a call that does nothing but prefetch. */
 COL_INLINE void prefetch_owners(const share *s, const col_key_table *table, const uint32_t *groups,
                                 size_t count) {
-    const char *keys[ROUND_GROUPS];
-    size_t likely = 0;
-    col_form form = table->columns->type->form;
+    owner likely[ROUND_GROUPS];
+    size_t likely_count = 0;
     for (size_t i = 0; i < count; i++)
         __builtin_prefetch(&s->owners[owner_home(s, hash_of(table, groups[i]))]);
     for (size_t i = 0; i < count; i++) {
         uint32_t hash = hash_of(table, groups[i]);
         const owner *slot = &s->owners[owner_home(s, hash)];
         slot += slot->tag != owner_tag(hash);
-        const char *values = table_of(s->merger, slot->partial)->columns->values;
-        __builtin_prefetch(keys[likely] = values + slot->group * form_width(form));
-        likely += slot->tag == owner_tag(hash);
+        likely[likely_count] = *slot;
+        likely_count += slot->tag == owner_tag(hash);
     }
-    for (size_t i = 0; form == FORM_STR && i < likely; i++)
-        __builtin_prefetch(((const col_str *)(const void *)keys[i])->ptr);
+    for (size_t i = 0; i < likely_count; i++)
+        __builtin_prefetch(key_of(s->merger, likely[i].partial, likely[i].group).ptr);
 }
 
 static owner *find_owner(const share *s, uint32_t partial, uint32_t group) {
@@ -121,8 +118,8 @@ static owner *find_owner(const share *s, uint32_t partial, uint32_t group) {
             return NULL;
         }
         if (slot->tag == owner_tag(hash) && slot->partial != partial &&
-            keys_equal(table->columns, group, table_of(s->merger, slot->partial)->columns,
-                       slot->group, table->column_count))
+            str_equal(key_of(s->merger, partial, group),
+                      key_of(s->merger, slot->partial, slot->group)))
             return slot;
     }
 }
@@ -183,10 +180,12 @@ static col_status merge_share(void *context, size_t index, col_error *err) {
             members += (hash_of(table, group) & m->share_mask) == index;
     }
     share s = {m, .size = members + members / 2 + 1};
-    COL_TRY_ALLOC(s.owners = table_memory((s.size + 1) * sizeof *s.owners),
-                  err); /* +1: prefetching. */
+    col_buf owners = {0};
+    s.owners = buf_reset(&owners, s.size * sizeof *s.owners);
+    COL_TRY_ALLOC(s.owners, err);
+    memset(s.owners, 0, (s.size + 1) * sizeof *s.owners); /* Prefetching looks at one more. */
     col_status status = merge_runs(&s, index, err);
-    free(s.owners);
+    buf_free(&owners);
     return status;
 }
 
@@ -205,14 +204,14 @@ col_status partials_merge(col_partial *const *partials, size_t count, unsigned t
             BUF_ITEMS(&partial->runs, col_group_run)[i].partial = p;
         buf_append(runs, partial->runs.data, partial->runs.size);
         grouper_freeze(&partial->grouper);
-        groups += partial->grouper.table.count;
-        occupied += partial->grouper.table.count != 0;
+        groups += partial_count(partial);
+        occupied += partial_count(partial) != 0;
     }
     COL_TRY(buf_status(runs, err));
     if (occupied < 2) return COL_OK;
 
     for (size_t p = 0; p < count; p++)
-        COL_TRY_ALLOC(partials[p]->absorbed = calloc(partials[p]->grouper.table.count + 1, 1), err);
+        COL_TRY_ALLOC(partials[p]->absorbed = calloc(partial_count(partials[p]) + 1, 1), err);
     size_t run_count = BUF_COUNT(runs, col_group_run);
     qsort(runs->data, run_count, sizeof(col_group_run), compare_runs);
     size_t wanted = COL_MIN(COL_MIN(threads, MOST_SHARES), groups / GROUPS_PER_THREAD + 1);

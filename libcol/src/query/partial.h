@@ -25,6 +25,9 @@ typedef struct {
 /* Sets groups[row], and gives new groups their states. Splits must come in order. */
 COL_NODISCARD col_status partial_find(col_partial *partial, col_arena *scratch, size_t split,
                                       const col_batch *keys, uint32_t *groups, col_error *err);
+static inline uint32_t partial_count(const col_partial *partial) {
+    return partial->grouper.table.keys.count;
+}
 uint64_t partial_bytes(const col_partial *partial);
 void partial_free(col_partial *partial);
 
@@ -33,7 +36,6 @@ COL_NODISCARD col_status partials_merge(col_partial *const *partials, size_t cou
                                         unsigned threads, const col_cancel *cancel, col_buf *runs,
                                         col_error *err);
 
-/* Lists the groups of first <= group < end that were not absorbed, and takes their keys. */
-COL_NODISCARD col_status partial_read(const col_partial *partial, col_arena *arena, uint32_t first,
-                                      uint32_t end, const uint32_t **groups, col_batch *keys,
-                                      col_error *err);
+/* Lists the groups of first <= group < end that were not absorbed, and returns their count. */
+size_t partial_survivors(const col_partial *partial, uint32_t first, uint32_t end,
+                         uint32_t *groups);
