@@ -132,8 +132,12 @@ col_status bind_literal(col_binder *b, const col_scalar *literal, const col_expr
     case COL_TIMESTAMP: value.i128 = timestamp_make(literal->integer, literal->nanos); break;
     case COL_INTEGER:
         if (!integer_fits(type, literal->integer)) type = plain_type(b, KIND_BIGINT);
-        value.i64 = literal->integer;
-        break;
+        return keep_node(b,
+                         &(col_expr){.kind = EXPR_CONSTANT,
+                                     .is_literal = true,
+                                     .type = type,
+                                     .datum.value.i64 = literal->integer},
+                         out);
     case COL_DATE: value.i64 = literal->integer; break;
     default: break;
     }

@@ -8,7 +8,7 @@ enum { LEAST_KEPT_SCALE = 6, FEWEST_PLACES = -20 };
 
 col_status bind_cast(col_binder *b, const col_type *to, const col_expr **expr) {
     const col_type *from = (*expr)->type;
-    if (from != &null_type && type_equal(from, to)) return COL_OK;
+    if (from != &null_type && !(*expr)->is_literal && type_equal(from, to)) return COL_OK;
     if (!cast_exists(from, to))
         return col_fail(b->err, COL_EINVAL, "cannot cast %s to %s", TYPE_NAME(from), TYPE_NAME(to));
     col_expr model = {.kind = EXPR_CAST, .type = to, .can_fail = cast_can_fail(from, to)};
@@ -61,9 +61,9 @@ col_status bind_common_type(col_binder *b, const col_type *first, const col_type
 
 /* ---- Arithmetic ---- */
 
-/* Beside a decimal, an integer constant counts only the digits that it has. */
+/* Beside a decimal, an integer literal counts only the digits that it has. */
 static col_status narrow_constant(col_binder *b, const col_expr **expr) {
-    if ((*expr)->kind != EXPR_CONSTANT || !type_is_integer((*expr)->type)) return COL_OK;
+    if (!(*expr)->is_literal) return COL_OK;
     unsigned digits = 1;
     while (!decimal_fits((*expr)->datum.value.i64, digits)) digits++;
     const col_type *type;

@@ -51,6 +51,7 @@ struct col_expr {
     col_expr_kind kind;
     bool can_fail; /* Here or below, for some row. */
     bool negated;
+    bool is_literal;    /* An integer that was written out, and not folded. */
     uint8_t slot_count; /* Slots read here or below; TRACKED_SLOTS + 1 stands for any more. */
     uint32_t slots[TRACKED_SLOTS];
     col_comparison comparison;
