@@ -67,7 +67,7 @@ col_frame frame_scratch(const col_frame *frame) {
 static col_status find_memo(const col_frame *frame, const col_expr *expr, col_memo **out) {
     col_evaluator *evaluator = frame->evaluator;
     if (!evaluator->memos)
-        COL_TRY_ALLOC(evaluator->memos = malloc(MEMO_COUNT * sizeof(col_memo)), frame->err);
+        COL_TRY_ALLOC(evaluator->memos = calloc(MEMO_COUNT, sizeof(col_memo)), frame->err);
     size_t i = 0;
     while (i < evaluator->memo_count && evaluator->memos[i].expr != expr) i++;
     *out = i < MEMO_COUNT ? &evaluator->memos[i] : NULL;

@@ -95,15 +95,15 @@ static col_status lane_next(void *context, col_batch *out, col_error *err) {
         COL_TRY(filter_batch(lane, &batch, err));
     } while (!batch.rows);
 
+    *out = batch;
+    if (!source->outputs) return COL_OK;
+
     const col_type *schema = source->source.schema;
     col_vector *columns;
     ARENA_ARRAY(columns, &lane->arena, schema->child_count, err);
     for (size_t i = 0; i < schema->child_count; i++) {
-        if (!source->outputs)
-            columns[i] = batch.columns[i];
-        else
-            COL_TRY(expr_evaluate(lane->evaluator, &lane->arena, source->outputs[i], &batch,
-                                  &columns[i], err));
+        COL_TRY(expr_evaluate(lane->evaluator, &lane->arena, source->outputs[i], &batch,
+                              &columns[i], err));
         columns[i].type = &schema->children[i];
     }
     *out = (col_batch){batch.rows, schema->child_count, columns};
