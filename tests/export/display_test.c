@@ -40,7 +40,7 @@ static void printable_text_keeps_its_lines(void **state) {
     assert_ok(col_write_printable("a\r\n\nb\a", &output, &err));
     assert_text(&out, "a\\r\n\nb\\x07");
     display_paragraph(str_from("one two three 北京北京北京"), 1, 3, 12, &out);
-    assert_text(&out, " one two\n   three\n   北京北京\n   北京\n");
+    assert_text(&out, " one two\n   three 北\n   京北京北\n   京\n");
 }
 
 static void figures_are_short(void **state) {

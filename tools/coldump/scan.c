@@ -41,13 +41,31 @@ static col_status scan_path(const char *path, const col_scan_options *options, s
     return status;
 }
 
+/* Cuts off the first name of a list, in place. Within quotes, a doubled one stands for itself. */
+static const char *cut_name(char **list) {
+    char *name = *list + strspn(*list, " "), *from = name, *to = name, *end = name;
+    char quote = *from == '`' || *from == '"' ? *from++ : '\0';
+    for (; *from && (quote || *from != ','); from++) {
+        if (*from == quote && from[1] != quote) {
+            quote = '\0';
+            continue;
+        }
+        from += *from == quote;
+        *to++ = *from;
+        if (quote || *from != ' ') end = to;
+    }
+    *list = *from ? from + 1 : NULL;
+    *end = '\0';
+    return name;
+}
+
 /* The names, and the text that they point into, are one allocation. */
 static const char **split_names(const char *list, uint64_t *count) {
     size_t size = strlen(list) + 1;
     const char **names = malloc(size * (sizeof *names + 1));
     if (!names) return NULL;
     char *rest = memcpy((void *)(names + size), list, size);
-    for (char *name; (name = strsep(&rest, ","));) names[(*count)++] = name + strspn(name, " ");
+    while (rest) names[(*count)++] = cut_name(&rest);
     return names;
 }
 

@@ -100,15 +100,27 @@ void display_spaces(size_t count, col_buf *out) {
     if (room) memset(room, ' ', count);
 }
 
-void display_paragraph(col_str text, size_t indent, size_t hanging, size_t width, col_buf *out) {
+static size_t room_after(size_t indent, size_t width) {
     enum { NARROWEST = 8 };
+    return width ? COL_MAX(width, indent + NARROWEST) - indent : SIZE_MAX;
+}
+
+static bool word_fits(const char *start, const char *end, size_t room) {
+    col_str rest = {start, (size_t)(end - start)};
+    size_t fitting = display_prefix(rest, room);
+    return fitting == rest.len || memchr(start, ' ', fitting + 1);
+}
+
+void display_paragraph(col_str text, size_t indent, size_t hanging, size_t width, col_buf *out) {
+
     col_buf escaped = {0};
     display_escape(text, &escaped);
     col_str rest = buf_str(&escaped);
     do {
-        size_t room = width ? COL_MAX(width, indent + NARROWEST) - indent : SIZE_MAX;
-        size_t end = display_prefix(rest, room);
+        size_t end = display_prefix(rest, room_after(indent, width));
         const char *space = end < rest.len ? memrchr(rest.ptr, ' ', end + 1) : NULL;
+        if (space && !word_fits(space + 1, rest.ptr + rest.len, room_after(hanging, width)))
+            space = NULL; /* It has to be broken anyway, so it may as well start here. */
         if (space) end = (size_t)(space - rest.ptr);
         display_spaces(indent, out);
         buf_append(out, rest.ptr, end);

@@ -6,18 +6,23 @@
 
 enum { YEAR_DIGITS_MAX = 12, NANO_DIGITS = 9 };
 
+static char *print_pair(char *out, uint64_t two_digits) {
+    out[0] = (char)('0' + two_digits / 10);
+    out[1] = (char)('0' + two_digits % 10);
+    return out + 2;
+}
+
 static char *print_field(char *out, char separator, uint64_t two_digits) {
-    out[0] = separator;
-    out[1] = (char)('0' + two_digits / 10);
-    out[2] = (char)('0' + two_digits % 10);
-    return out + 3;
+    *out = separator;
+    return print_pair(out + 1, two_digits);
 }
 
 char *print_date(char *out, int64_t days) {
     col_date date = date_from_days(days);
     if (date.year < 0) *out++ = '-';
     uint64_t year = (uint64_t)llabs(date.year);
-    out = year < 10000 ? print_padded(out, year, 4) : print_u64(out, year);
+    out = year < 10000 ? print_pair(out, year / 100) : print_u64(out, year / 100);
+    out = print_pair(out, year % 100);
     return print_field(print_field(out, '-', date.month), '-', date.day);
 }
 

@@ -11,8 +11,8 @@ static const uint64_t ZEROS = 0x3030303030303030, TEN_TO_8 = 100000000;
 
 /* Spreads a number below 10^8 over the bytes of a word, the first digit lowest. Each step halves
  * the lanes, dividing them all at once by a multiplication. */
-static uint64_t eight_digits(uint64_t value) {
-    uint64_t fours = value / 10000 | value % 10000 << 32;
+COL_INLINE uint64_t eight_digits(uint32_t value) {
+    uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
     uint64_t hundreds = fours * 10486 >> 20 & 0x0000007f0000007f;
     uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
     uint64_t tens = twos * 103 >> 10 & 0x000f000f000f000f;
@@ -27,13 +27,15 @@ static char *put_digits(char *out, uint64_t digits, unsigned count) {
 
 char *print_padded(char *out, uint64_t value, unsigned digits) {
     if (digits > 8) out = print_padded(out, value / TEN_TO_8, digits - 8);
-    return digits ? put_digits(out, eight_digits(value % TEN_TO_8), COL_MIN(digits, 8)) : out;
+    return digits ? put_digits(out, eight_digits((uint32_t)(value % TEN_TO_8)), COL_MIN(digits, 8))
+                  : out;
 }
 
 char *print_u64(char *out, uint64_t value) {
     if (value >= TEN_TO_8)
-        return put_digits(print_u64(out, value / TEN_TO_8), eight_digits(value % TEN_TO_8), 8);
-    uint64_t digits = eight_digits(value);
+        return put_digits(print_u64(out, value / TEN_TO_8),
+                          eight_digits((uint32_t)(value % TEN_TO_8)), 8);
+    uint64_t digits = eight_digits((uint32_t)value);
     return put_digits(out, digits, 8 - (unsigned)__builtin_ctzll(digits | (uint64_t)1 << 56) / 8);
 }
 
