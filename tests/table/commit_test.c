@@ -128,6 +128,22 @@ static void replaces_one_partition_from_another(void **state) {
     assert_string_equal(rows_of(path), "3,a;1,b");
 }
 
+static void replaces_many_partitions(void **state) {
+    (void)state;
+    col_buf old = {0}, new = {0};
+    for (int i = 0; i < 80; i++) {
+        buf_printf(&old, "%s1,%02d", i ? ";" : "", i);
+        if (i % 2) buf_printf(&new, "%s2,%02d", i > 1 ? ";" : "", i);
+    }
+    const char *path = table_of(ROWS(buf_cstr(&old)));
+    put_text(text("%s/.notes", path), "rules out an exchange");
+    assert_ok(store(path, COL_OVERWRITE, ROWS(buf_cstr(&new)), &err));
+    assert_string_equal(rows_of(path), buf_cstr(&new));
+    assert_null(strstr(tree_of(path), "k=00"));
+    buf_free(&old);
+    buf_free(&new);
+}
+
 static void an_empty_table_keeps_its_schema(void **state) {
     (void)state;
     const char *path = table_of((content){"k:date,n:int", "k", ""});
@@ -331,6 +347,7 @@ int main(void) {
         cmocka_unit_test(replacing_the_default_partition_takes_null_and_empty),
         cmocka_unit_test(replaces_partitions_however_they_are_spelled),
         cmocka_unit_test(replaces_one_partition_from_another),
+        cmocka_unit_test(replaces_many_partitions),
         cmocka_unit_test(an_empty_table_keeps_its_schema),
         cmocka_unit_test(starts_again_and_gives_up),
         cmocka_unit_test(an_appender_learns_the_winners_schema),

@@ -128,7 +128,7 @@ col_status stage(col_txn *txn, content what, col_error *err) {
 
 col_status begin(const char *path, col_write_mode mode, bool partitioned, col_txn **out,
                  col_error *err) {
-    return txn_begin(&(col_txn_request){path, mode, partitioned, .threads = 1}, out, err);
+    return txn_begin(&(col_txn_request){path, mode, partitioned, .threads = 2}, out, err);
 }
 
 col_status store(const char *path, col_write_mode mode, content what, col_error *err) {

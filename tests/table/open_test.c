@@ -290,6 +290,7 @@ static void needs_few_descriptors(void **state) {
     assert_ok(store(path, COL_OVERWRITE, (content){"n:int,k:int", "k", "7,0"}, &err));
     assert_fails(print_rows(reader, NULL, &rows, &err), COL_EIO, "k=0/");
     col_reader_close(reader);
+    assert_string_equal(tree_of(text("%s/..", path)), "t/k=0/*");
     buf_free(&rows);
 }
 

@@ -207,7 +207,7 @@ static void sweep_folders(const col_reader *reader, const col_file_set *set) {
         const col_file *file = reader->files[file_set_at(set, i)].file;
         const char *folder = file->has_additions ? NULL : path_parent(&arena, file->path);
         if (!folder || strcmp(folder, last) == 0) continue;
-        stages_sweep(folder);
+        stages_sweep(folder, 1);
         last = folder;
     }
     arena_free(&arena);

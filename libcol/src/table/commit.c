@@ -91,7 +91,7 @@ static col_status commit_by_intent(committer *c, col_error *err) {
     COL_TRY(publish(c->arena, txn->stage.path, pending, PUBLISH_NEW, err));
 
     col_error trouble;
-    if (intent_finish(txn->target, &trouble) != COL_OK)
+    if (intent_finish(txn->target, txn->request.threads, &trouble) != COL_OK)
         listener_notice(txn->request.listener,
                         "%s is committed, but other engines will not see all of it until the next "
                         "write: %s",

@@ -11,9 +11,11 @@
 #include <unistd.h>
 
 #include "base/io.h"
+#include "base/threads.h"
 
 /* Each fsync waits for the disk; past this many, one sync of the file system is quicker. */
 enum { MOST_SINGLE_SYNCS = 32 };
+enum { PATHS_PER_THREAD = 16, REMOVAL_THREADS = 16 };
 
 char *path_join(col_arena *arena, const char *directory, const char *name) {
     size_t head = strlen(directory), tail = strlen(name);
@@ -86,6 +88,16 @@ bool paths_contain(const col_buf *sorted, const char *path) {
                                    sizeof path, compare_paths);
 }
 
+unsigned threads_worth(uint32_t threads, size_t count) {
+    if (count < 2 * PATHS_PER_THREAD) return 1;
+    unsigned most = threads_resolve(threads);
+    return (unsigned)COL_MIN(most, count / PATHS_PER_THREAD);
+}
+
+unsigned threads_to_remove(uint32_t threads, size_t count) {
+    return threads_worth(threads == 1 ? 1 : REMOVAL_THREADS, count);
+}
+
 static col_status read_children(col_arena *arena, DIR *stream, const char *path,
                                 const col_child **out, col_error *err) {
     for (;;) {
@@ -123,8 +135,44 @@ static int remove_one(const char *path, const struct stat *info, int type, struc
     return 0;
 }
 
-void directory_remove(const char *path) {
-    nftw(path, remove_one, 8, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+static void remove_tree(const char *path) {
+    nftw(path, remove_one, 2, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+static col_status remove_listed_tree(void *list, size_t index, col_error *err) {
+    (void)err;
+    remove_tree(PATHS((col_buf *)list)[index]);
+    return COL_OK;
+}
+
+/* Descends, breadth first, until there are enough separate trees to share among threads. */
+static col_status remove_most(col_arena *arena, const char *path, uint32_t threads,
+                              col_buf *folders, col_buf *trees) {
+    COL_TRY(paths_add(folders, path, NULL));
+    size_t next = 0;
+    for (; next < PATH_COUNT(folders); next++) {
+        if (PATH_COUNT(folders) - next >= PATHS_PER_THREAD * REMOVAL_THREADS) break;
+        const char *folder = PATHS(folders)[next];
+        const col_child *child;
+        COL_TRY(directory_read(arena, folder, &child, NULL));
+        for (; child; child = child->next)
+            COL_TRY(paths_add(child->type == DT_DIR ? folders : trees,
+                              path_join(arena, folder, child->name), NULL));
+    }
+    for (; next < PATH_COUNT(folders); next++)
+        COL_TRY(paths_add(trees, PATHS(folders)[next], NULL));
+    size_t count = PATH_COUNT(trees);
+    return threads_for(threads_to_remove(threads, count), count, remove_listed_tree, trees, NULL);
+}
+
+void directory_remove(const char *path, uint32_t threads) {
+    col_arena arena = {0};
+    col_buf folders = {0}, trees = {0};
+    if (threads != 1) (void)remove_most(&arena, path, threads, &folders, &trees);
+    remove_tree(path); /* Whatever is left; this needs no memory of ours. */
+    buf_free(&folders);
+    buf_free(&trees);
+    arena_free(&arena);
 }
 
 static col_status sync_through(const char *path, bool whole_file_system, col_error *err) {

@@ -22,6 +22,12 @@ COL_NODISCARD col_status paths_add(col_buf *list, const char *path, col_error *e
 void paths_sort(col_buf *list); /* And drops repeats. */
 bool paths_contain(const col_buf *sorted, const char *path);
 
+/* How many threads to start for a few system calls on each of `count` paths. `threads` is as in the
+ * options. */
+unsigned threads_worth(uint32_t threads, size_t count);
+/* The same for removals, which wait for the disk or a server and need no core meanwhile. */
+unsigned threads_to_remove(uint32_t threads, size_t count);
+
 typedef struct col_child {
     const struct col_child *next;
     unsigned char type; /* DT_DIR, DT_REG and so on; a link is not followed. */
@@ -31,8 +37,8 @@ typedef struct col_child {
 /* All but "." and "..", in no order. */
 COL_NODISCARD col_status directory_read(col_arena *arena, const char *path, const col_child **out,
                                         col_error *err);
-/* Removes all that it can, following no link and crossing no mount point. */
-void directory_remove(const char *path);
+/* Removes all that it can, following no link. */
+void directory_remove(const char *path, uint32_t threads);
 
 /* Makes a file's bytes, or a directory's names, durable. */
 COL_NODISCARD col_status path_sync(const char *path, col_error *err);

@@ -2,10 +2,12 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/threads.h"
 #include "table/names.h"
 #include "table/record.h"
 #include "table/stage.h"
@@ -100,22 +102,36 @@ col_status moves_plan(col_arena *arena, const char *staged, const char *table, c
 typedef struct {
     col_arena arena;
     const char *table;
+    uint32_t threads;
     col_buf removals, moves;
     col_buf changed; /* Folders to sync. */
 } finisher;
 
-static col_status remove_file(finisher *f, const char *name, col_error *err) {
-    const char *path = path_join(&f->arena, f->table, name);
-    const char *folder = path ? path_parent(&f->arena, path) : NULL;
-    COL_TRY_ALLOC(folder, err);
+static col_status unlink_with_companions(col_arena *arena, const char *path, col_error *err) {
+    COL_TRY_ALLOC(path, err);
     if (unlink(path) != 0 && errno != ENOENT)
         return col_fail_errno(err, errno, "cannot remove %s", path);
-    const char *companions[] = {side_file_path(&f->arena, path),
-                                arena_printf(&f->arena, "%s/.%s.crc", folder, path_name(path)),
-                                arena_printf(&f->arena, "%s" FLUSH_SUFFIX, path)};
+    const char *name = path_name(path);
+    const char *companions[] = {side_file_path(arena, path),
+                                arena_printf(arena, "%.*s.%s.crc", (int)(name - path), path, name),
+                                arena_printf(arena, "%s" FLUSH_SUFFIX, path)};
     for (size_t i = 0; i < COL_COUNT(companions); i++)
         if (companions[i]) unlink(companions[i]);
-    return paths_add(&f->changed, folder, err);
+    return COL_OK;
+}
+
+static col_status remove_file(void *context, size_t index, col_error *err) {
+    const finisher *f = context;
+    col_arena arena = {0};
+    const char *path = path_join(&arena, f->table, PATHS(&f->removals)[index]);
+    col_status status = unlink_with_companions(&arena, path, err);
+    arena_free(&arena);
+    return status;
+}
+
+static col_status note_change(finisher *f, const char *name, col_error *err) {
+    const char *path = path_join(&f->arena, f->table, name);
+    return paths_add(&f->changed, path ? path_parent(&f->arena, path) : NULL, err);
 }
 
 static col_status move_in(finisher *f, const char *staged, const char *name, col_error *err) {
@@ -123,17 +139,20 @@ static col_status move_in(finisher *f, const char *staged, const char *name, col
     const char *to = path_join(&f->arena, f->table, name);
     COL_TRY_ALLOC(from && to, err);
     if (rename(from, to) != 0) return col_fail_errno(err, errno, "cannot put %s in place", to);
-    return paths_add(&f->changed, path_parent(&f->arena, to), err);
+    return note_change(f, name, err);
 }
 
-static void remove_emptied_folders(finisher *f, const char *name) {
-    char *path = path_join(&f->arena, f->table, name);
-    if (!path) return;
-    char *below_table = path + strlen(path) - strlen(name);
-    for (char *slash; (slash = strrchr(below_table, '/'));) {
-        *slash = '\0';
-        if (rmdir(path) != 0 && errno != ENOENT) break;
+static col_status remove_emptied_folders(void *context, size_t index, col_error *err) {
+    const finisher *f = context;
+    const char *name = PATHS(&f->removals)[index];
+    char path[PATH_MAX];
+    (void)err;
+    for (size_t length = strlen(name); length-- > 0;) {
+        if (name[length] != '/') continue;
+        int size = snprintf(path, sizeof path, "%s/%.*s", f->table, (int)length, name);
+        if (size >= PATH_MAX || (rmdir(path) != 0 && errno != ENOENT)) break;
     }
+    return COL_OK;
 }
 
 static col_status finish(finisher *f, col_error *err) {
@@ -145,26 +164,27 @@ static col_status finish(finisher *f, col_error *err) {
 
     /* Removals come first: they make room on a full disk, and other engines never see a row twice.
      */
-    for (size_t i = 0; i < PATH_COUNT(&f->removals); i++)
-        COL_TRY(remove_file(f, PATHS(&f->removals)[i], err));
+    size_t count = PATH_COUNT(&f->removals);
+    unsigned threads = threads_to_remove(f->threads, count);
+    COL_TRY(threads_for(threads, count, remove_file, f, err));
+    for (size_t i = 0; i < count; i++) COL_TRY(note_change(f, PATHS(&f->removals)[i], err));
     for (size_t i = 0; i < PATH_COUNT(&f->moves); i++)
         COL_TRY(move_in(f, staged, PATHS(&f->moves)[i], err));
     paths_sort(&f->changed);
     COL_TRY(paths_sync(&f->changed, err));
-    for (size_t i = 0; i < PATH_COUNT(&f->removals); i++)
-        remove_emptied_folders(f, PATHS(&f->removals)[i]);
+    COL_TRY(threads_for(threads, count, remove_emptied_folders, f, err));
 
     /* One rename retires the record; what remains is a stage like any other that was left. */
     const char *name, *spent;
     COL_TRY(unique_name(&f->arena, STAGE_PREFIX, &name, err));
     COL_TRY_ALLOC(spent = path_join(&f->arena, f->table, name), err);
     if (rename(pending, spent) != 0) return col_fail_errno(err, errno, "cannot remove %s", pending);
-    directory_remove(spent);
+    directory_remove(spent, f->threads);
     return COL_OK;
 }
 
-col_status intent_finish(const char *table, col_error *err) {
-    finisher f = {.table = table};
+col_status intent_finish(const char *table, uint32_t threads, col_error *err) {
+    finisher f = {.table = table, .threads = threads};
     col_status status = finish(&f, err);
     buf_free(&f.removals);
     buf_free(&f.moves);

@@ -18,4 +18,4 @@ COL_NODISCARD col_status moves_plan(col_arena *arena, const char *staged, const 
                                     col_buf *moves, col_error *err);
 
 /* Carries out the pending commit, from wherever it had got to. Needs the table's lock. */
-COL_NODISCARD col_status intent_finish(const char *table, col_error *err);
+COL_NODISCARD col_status intent_finish(const char *table, uint32_t threads, col_error *err);

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/threads.h"
 #include "table/intent.h"
 #include "table/names.h"
 #include "table/partition.h"
@@ -140,20 +141,67 @@ static col_status follow_pending(walker *w, const char *table, const char *withi
     return walk_folder(w, &staged, err);
 }
 
+typedef struct { /* A folder's children, dealt out to threads that each fill a listing of their own.
+                  */
+    const walker *parent;
+    const place *folder;
+    const col_child *children;
+    bool any_unfinished;
+    size_t hand_count;
+    col_listing *hands;
+} deal;
+
+static col_status visit_hand(const deal *d, size_t hand, walker *w, col_error *err) {
+    size_t i = 0;
+    for (const col_child *child = d->children; child; child = child->next)
+        if (i++ % d->hand_count == hand)
+            COL_TRY(visit(w, d->folder, child,
+                          d->any_unfinished && has_flush_sibling(d->children, child->name), err));
+    return COL_OK;
+}
+
+static col_status list_hand(void *context, size_t hand, col_error *err) {
+    const deal *d = context;
+    walker w = {&d->hands[hand], d->parent->base, .patterns = d->parent->patterns};
+    w.listing->threads = 1;
+    buf_append(&w.removals, d->parent->removals.data, d->parent->removals.size);
+    col_status status = buf_status(&w.removals, err);
+    if (status == COL_OK) status = visit_hand(d, hand, &w, err);
+    buf_free(&w.removals);
+    return status;
+}
+
+static bool absorb(col_listing *listing, col_listing *hand) {
+    buf_append(&listing->arenas, &hand->arena, sizeof hand->arena);
+    if (listing->arenas.failed) return false;
+    hand->arena = (col_arena){0};
+    buf_append(&listing->entries, hand->entries.data, hand->entries.size);
+    buf_append(&listing->pending, hand->pending.data, hand->pending.size);
+    buf_append(&listing->extras, hand->extras.data, hand->extras.size);
+    if (hand->plain_folder) listing->plain_folder = hand->plain_folder;
+    return !listing->entries.failed && !listing->pending.failed && !listing->extras.failed;
+}
+
 static col_status walk_folder(walker *w, const place *folder, col_error *err) {
     const char *path = *folder->path ? folder->path : ".";
-    const col_child *children;
-    COL_TRY(directory_read(&w->listing->arena, path, &children, err));
-    bool any_unfinished = false;
-    for (const col_child *child = children; child; child = child->next) {
-        any_unfinished |= has_suffix(child->name, FLUSH_SUFFIX);
+    deal d = {.parent = w, .folder = folder};
+    COL_TRY(directory_read(&w->listing->arena, path, &d.children, err));
+    size_t count = 0;
+    for (const col_child *child = d.children; child; child = child->next, count++) {
+        d.any_unfinished |= has_suffix(child->name, FLUSH_SUFFIX);
         if (!folder->staged && strcmp(child->name, PENDING_NAME) == 0)
             COL_TRY(follow_pending(w, path, "", folder, err));
     }
-    for (const col_child *child = children; child; child = child->next)
-        COL_TRY(visit(w, folder, child, any_unfinished && has_flush_sibling(children, child->name),
-                      err));
-    return COL_OK;
+    d.hand_count = threads_worth(w->listing->threads, count);
+    if (d.hand_count == 1) return visit_hand(&d, 0, w, err);
+
+    ARENA_NEW(d.hands, &w->listing->arena, d.hand_count, err);
+    col_status status = threads_for((unsigned)d.hand_count, d.hand_count, list_hand, &d, err);
+    for (size_t i = 0; i < d.hand_count; i++) {
+        if (status == COL_OK && !absorb(w->listing, &d.hands[i])) status = col_fail_memory(err);
+        listing_free(&d.hands[i]);
+    }
+    return status;
 }
 
 static col_status walk_base(walker *w, const char *path, col_error *err) {
@@ -291,6 +339,9 @@ void listing_free(col_listing *listing) {
     buf_free(&listing->entries);
     buf_free(&listing->pending);
     buf_free(&listing->extras);
+    for (size_t i = 0; i < BUF_COUNT(&listing->arenas, col_arena); i++)
+        arena_free(&BUF_ITEMS(&listing->arenas, col_arena)[i]);
+    buf_free(&listing->arenas);
     arena_free(&listing->arena);
     *listing = (col_listing){0};
 }

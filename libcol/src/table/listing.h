@@ -18,8 +18,10 @@ typedef struct {
     const char *name; /* Below the base, as it is once no commit is pending. */
 } col_entry;
 
-typedef struct { /* Starts zeroed. */
+typedef struct {      /* Starts zeroed. */
+    uint32_t threads; /* As in the options. */
     col_arena arena;
+    col_buf arenas;  /* That other threads filled. */
     col_buf entries; /* Those of each base together, by folder and then by name. */
     col_buf pending; /* Paths of the folders that hold a pending commit. */
     col_buf extras;  /* Names of the links, and of hidden things that are not a table's own. */

@@ -15,11 +15,8 @@
 #include "table/probe.h"
 #include "table/table.h"
 
-enum {
-    /* A table this small keeps its files open, and so can be read on while it is replaced. */
-    MOST_FILES_KEPT_OPEN = 16,
-    FILES_PER_THREAD = 16, /* Fewer are opened sooner than a thread starts. */
-};
+/* A table this small keeps its files open, and so can be read on while it is replaced. */
+enum { MOST_FILES_KEPT_OPEN = 16 };
 
 typedef struct {
     const col_read_options *options;
@@ -60,12 +57,8 @@ static col_status learn_from(opener *o, const col_file *file, col_error *err) {
     return partitioning_declare(&o->partitioning, file, err);
 }
 
-/* Opens the chosen files, and judges the folders anew under the schema known by then. */
-static col_status open_chosen(opener *o, col_error *err) {
-    size_t useful = div_ceil(o->chosen_count, FILES_PER_THREAD);
-    unsigned threads = useful > 1 ? threads_resolve(o->options->threads) : 1;
-    COL_TRY(threads_for((unsigned)COL_MIN(threads, COL_MAX(useful, 1)), o->chosen_count,
-                        open_chosen_file, o, err));
+/* Takes in the chosen files, now open, and judges the folders anew. */
+static col_status review(opener *o, col_error *err) {
     for (size_t c = 0; c < o->chosen_count; c++) {
         size_t i = o->chosen[c];
         COL_TRY_WITHIN(learn_from(o, o->files[i], err), err, "%s", o->entries[i].path);
@@ -79,20 +72,29 @@ static col_status open_chosen(opener *o, col_error *err) {
                               o->options->partition_filter, &o->filter_binds, err);
 }
 
-/* One file to learn the types from: ours if possible, since only those record them, and one that
- * is wanted if possible. A table with no data has at most its schema file. */
-static void choose_sample(opener *o) {
-    int best = 0;
-    for (size_t i = 0; i < o->entry_count; i++) {
-        const col_folder *folder = o->partitioning.folder_of[i];
-        int merit = o->entries[i].kind == ENTRY_SCHEMA;
-        if (folder)
-            merit = 2 + folder->wanted + 2 * has_prefix(path_name(o->entries[i].name), DATA_PREFIX);
-        if (merit <= best) continue;
-        best = merit;
-        o->chosen[0] = i;
-    }
-    o->chosen_count = best > 0;
+/* As a file to learn the types from: ours are best, since only those record them, and then those
+ * that are wanted. A table with no data has at most its schema file. */
+enum { BEST_MERIT = 4 };
+static int merit(const opener *o, size_t i) {
+    const col_folder *folder = o->partitioning.folder_of[i];
+    if (!folder) return o->entries[i].kind == ENTRY_SCHEMA && o->partitioning.folder_count == 0;
+    return 1 + folder->wanted + 2 * has_prefix(path_name(o->entries[i].name), DATA_PREFIX);
+}
+
+/* A damaged file is passed over, as it may yet turn out to be unwanted. */
+static col_status open_sample(opener *o, col_error *err) {
+    col_status status = COL_OK;
+    col_error failure;
+    o->chosen_count = 1;
+    for (int wanted = BEST_MERIT; wanted > 0; wanted--)
+        for (size_t i = 0; i < o->entry_count; i++) {
+            if (merit(o, i) != wanted || (status != COL_OK && status != COL_ECORRUPT)) continue;
+            o->chosen[0] = i;
+            status = open_chosen_file(o, 0, &failure);
+            if (status == COL_OK) return review(o, err);
+        }
+    if (status != COL_OK && err) *err = failure;
+    return status;
 }
 
 static size_t choose_unopened(opener *o, bool only_wanted) {
@@ -156,15 +158,16 @@ static col_status open_files(opener *o, col_error *err) {
     ARENA_NEW(o->files, arena, o->entry_count, err);
     ARENA_ARRAY(o->chosen, arena, o->entry_count, err);
     COL_TRY(partitioning_init(&o->partitioning, arena, &o->table->listing, err));
-    COL_TRY(open_chosen(o, err));
+    COL_TRY(review(o, err));
     if (o->partitioning.folder_count == 0 ||
-        (o->options->partition_filter && o->partitioning.key_count)) {
-        choose_sample(o);
-        COL_TRY(open_chosen(o, err));
-    }
+        (o->options->partition_filter && o->partitioning.key_count))
+        COL_TRY(open_sample(o, err));
     /* A column that the filter names may exist only in files that it rules out. */
-    while (choose_unopened(o, true) || (!o->filter_binds && choose_unopened(o, false)))
-        COL_TRY(open_chosen(o, err));
+    while (choose_unopened(o, true) || (!o->filter_binds && choose_unopened(o, false))) {
+        COL_TRY(threads_for(threads_worth(o->options->threads, o->chosen_count), o->chosen_count,
+                            open_chosen_file, o, err));
+        COL_TRY(review(o, err));
+    }
     return fill_reader(o, err);
 }
 
@@ -252,7 +255,7 @@ col_status table_open(const char *const *paths, size_t path_count, const col_rea
             return col_fail_within(err, status, "%s", paths[0]);
         }
     }
-    col_listing listing = {0};
+    col_listing listing = {.threads = ours.threads};
     col_status status = list_paths(&listing, paths, path_count, err);
     if (status == COL_OK) return table_open_listing(&listing, paths[0], &ours, out, err);
     listing_free(&listing);

@@ -233,7 +233,7 @@ col_status side_file_store(col_arena *arena, const col_file *file,
     col_stage stage = {0};
     encode(fingerprint, entries, count, &bytes);
     col_status status = store_through(&stage, arena, file, &bytes, err);
-    stage_discard(&stage);
+    stage_discard(&stage, 1);
     buf_free(&bytes);
     return status;
 }

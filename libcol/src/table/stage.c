@@ -43,13 +43,13 @@ bool stage_move(col_stage *stage, col_arena *arena, const char *directory) {
     return true;
 }
 
-void stage_discard(col_stage *stage) {
-    if (stage->path) directory_remove(stage->path);
+void stage_discard(col_stage *stage, uint32_t threads) {
+    if (stage->path) directory_remove(stage->path, threads);
     stage->path = NULL;
     lock_release(&stage->lock);
 }
 
-void stages_sweep(const char *directory) {
+void stages_sweep(const char *directory, uint32_t threads) {
     col_arena arena = {0};
     const col_child *child;
     if (directory_read(&arena, directory, &child, NULL) != COL_OK) child = NULL;
@@ -60,7 +60,7 @@ void stages_sweep(const char *directory) {
         if (left.path && lstat(left.path, &info) == 0 && info.st_uid == geteuid() &&
             lock_take(&left.lock, left.path, LOCK_EX | LOCK_NB, NULL, NULL) == COL_OK &&
             left.lock.held)
-            stage_discard(&left);
+            stage_discard(&left, threads);
     }
     arena_free(&arena);
 }

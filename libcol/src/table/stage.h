@@ -19,6 +19,6 @@ COL_NODISCARD col_status stage_create(col_stage *stage, col_arena *arena, const 
                                       mode_t mode, col_error *err);
 /* Moves it into another directory; false, and nothing changed, if the system refuses. */
 bool stage_move(col_stage *stage, col_arena *arena, const char *directory);
-void stage_discard(col_stage *stage);
+void stage_discard(col_stage *stage, uint32_t threads);
 /* Removes this user's unlocked stages from a directory, as far as it can. */
-void stages_sweep(const char *directory);
+void stages_sweep(const char *directory, uint32_t threads);

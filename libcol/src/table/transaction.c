@@ -36,9 +36,10 @@ col_status txn_lock_table(col_txn *txn, col_lock *lock, col_listing *listing, bo
     COL_TRY(lock_take(lock, guard, LOCK_EX, txn->request.cancel, err));
     *exists = lock->held && stat(txn->target, &info) == 0 && S_ISDIR(info.st_mode);
     while (*exists) {
+        listing->threads = txn->request.threads;
         COL_TRY(listing_add_locked(listing, txn->target, err));
         if (listing->pending.size == 0) break;
-        COL_TRY_WITHIN(intent_finish(PATHS(&listing->pending)[0], err), err,
+        COL_TRY_WITHIN(intent_finish(PATHS(&listing->pending)[0], txn->request.threads, err), err,
                        "cannot finish an interrupted commit");
         listing_free(listing);
         *exists = stat(txn->target, &info) == 0; /* The commit may have emptied a partition. */
@@ -72,7 +73,7 @@ static col_status begin_table(col_txn *txn, col_lock *lock, col_listing *listing
     bool exists;
     COL_TRY(txn_lock_table(txn, lock, listing, &exists, err));
     if (exists && txn->request.mode == COL_OVERWRITE) COL_TRY(listing_must_be_table(listing, err));
-    if (exists) stages_sweep(txn->target);
+    if (exists) stages_sweep(txn->target, txn->request.threads);
     if (adds_to_table(txn) && listing_has_schema(listing)) {
         col_read_options options = {.threads = txn->request.threads};
         COL_TRY(table_open_listing(listing, txn->request.path, &options, &txn->existing, err));
@@ -100,7 +101,7 @@ static col_status begin(col_txn *txn, col_error *err) {
     COL_TRY_ALLOC(txn->parent = path_parent(&txn->arena, txn->target), err);
     if (!exists && lstat(txn->target, &info) == 0 && S_ISLNK(info.st_mode))
         return col_fail(err, COL_EEXIST, "is a link that leads nowhere");
-    stages_sweep(txn->parent);
+    stages_sweep(txn->parent, request->threads);
     if (!txn->is_table) return create_stage(txn, txn->parent, false, err);
 
     COL_TRY(unique_name(&txn->arena, "", &txn->token, err));
@@ -219,7 +220,7 @@ col_status txn_close_file(col_txn *txn, int fd, col_error *err) {
 
 col_status txn_reset(col_txn *txn, col_error *err) {
     txn->files.size = 0;
-    directory_remove(txn->data);
+    directory_remove(txn->data, txn->request.threads);
     if (txn->is_table && mkdir(txn->data, 0777) != 0)
         return col_fail_errno(err, errno, "%s: cannot start again", txn->request.path);
     return COL_OK;
@@ -227,7 +228,7 @@ col_status txn_reset(col_txn *txn, col_error *err) {
 
 void txn_close(col_txn *txn) {
     if (!txn) return;
-    stage_discard(&txn->stage);
+    stage_discard(&txn->stage, txn->request.threads);
     col_reader_close(txn->existing);
     pthread_mutex_destroy(&txn->mutex);
     buf_free(&txn->files);
