@@ -110,10 +110,9 @@ static col_status print_result(result *r, const col_output *output, col_error *e
     COL_TRY(export_text(query->source, &export, output, err));
     if (!query->text || query->select.limit != NO_LIMIT || !query->step_count) return COL_OK;
 
-    col_write_summary unused = {0}; /* The text was read to its end: give its notices. */
-    source_destroy(query->source);
+    source_destroy(query->source); /* The text was read to its end: give its notices. */
     query->source = NULL;
-    return text_finish(query->text, &unused, err);
+    return text_finish(query->text, NULL, err);
 }
 
 col_status col_query_print(const char *sql, const col_query_options *options,
