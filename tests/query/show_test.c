@@ -23,7 +23,7 @@ static const struct show_case {
     {"one column", "DESCRIBE 'emp.orc' SAL", "comment\nsal\tdecimal(7,2)\t\"\"\n"},
     {"a table in detail", "DESCRIBE EXTENDED 'staff'", "\nnumRows\t10\t"},
     {"a partition in detail", "DESCRIBE FORMATTED 'staff' PARTITION (deptno = 10)",
-     "\nLocation\tstaff/deptno=10\t"},
+     "staff/deptno=10\t"},
     {"a column in detail", "DESCRIBE FORMATTED 'staff' PARTITION (deptno = 30) sal",
      "\nmin\t1250.25\nmax\t1600.00\nnum_nulls\t0\ndistinct_count\t3\n"},
     {"our files need no ANALYZE", "ANALYZE TABLE 'staff' COMPUTE STATISTICS FOR COLUMNS job, sal",

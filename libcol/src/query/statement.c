@@ -67,7 +67,8 @@ static col_status refuse_join(const col_lexer *at, col_error *err, const char *w
 
 static col_status parse_from(parser *p, col_statement *out) {
     COL_TRY(parse_path(p, out));
-    if (lexer_accept(&p->lexer, "AS") || lexer_at_name(&p->lexer))
+    if (lexer_accept(&p->lexer, "AS") ||
+        (lexer_at_name(&p->lexer) && !lexer_at(&p->lexer, "LIMIT")))
         COL_TRY(lexer_name(&p->lexer, p->arena, &out->select.table_alias, p->err));
     return lexer_at(&p->lexer, ",") ? refuse_join(&p->lexer, p->err, "joins") : COL_OK;
 }
