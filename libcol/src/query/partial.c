@@ -104,8 +104,11 @@ COL_INLINE void prefetch_owners(const share *s, const col_key_table *table, cons
         likely[likely_count] = *slot;
         likely_count += slot->tag == owner_tag(hash);
     }
-    for (size_t i = 0; i < likely_count; i++)
-        __builtin_prefetch(key_of(s->merger, likely[i].partial, likely[i].group).ptr);
+    for (size_t i = 0; i < likely_count; i++) {
+        col_str key = key_of(s->merger, likely[i].partial, likely[i].group);
+        __builtin_prefetch(key.ptr);
+        __builtin_prefetch(key.ptr + 31); /* memcmp loads a whole vector. */
+    }
 }
 
 static owner *find_owner(const share *s, uint32_t partial, uint32_t group) {
