@@ -80,13 +80,14 @@ $(BUILD)/bin/%: $$(call objects_in,tools/$$*) $(call objects_in,tools/common) $(
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
 # Each tests/AREA/NAME_test.c is a program. It may call internal functions, and is linked with what
-# it needs of the other .c files in its own folder and in tests/support.
+# it needs of the other .c files in its own folder and in tests/support. A row of a table
+# of cases may leave out the fields that are zero.
 $(BUILD)/obj/internal.a: $(LIB_OBJECTS)
 	$(RM) $@ && $(AR) qcsT $@ $^
 
 $(BUILD)/obj/tests/%.o: tests/%.c | $(PROTO_SOURCES)
 	@mkdir -p $(@D)
-	$(COMPILE) $(INTERNAL) -Itests -DBIN_DIR='"$(BIN_DIR)"' -c $< -o $@
+	$(COMPILE) $(INTERNAL) -Wno-missing-field-initializers -Itests -DBIN_DIR='"$(BIN_DIR)"' -c $< -o $@
 
 test_helpers = $(filter-out %_test.o,$(call objects_in,tests/$(1)) $(call objects_in,tests/support))
 $(BUILD)/obj/tests/%.a: $$(call test_helpers,$$*)

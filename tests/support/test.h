@@ -46,6 +46,7 @@ static inline uint64_t random_next(uint64_t *state) {
 }
 
 static inline uint64_t random_below(uint64_t *state, uint64_t bound) {
+    assert(bound > 0);
     return random_next(state) % bound;
 }
 

@@ -71,17 +71,18 @@ col_status bytes_read(col_byte_decoder *d, uint8_t *out, size_t count, col_error
     while (count) {
         if (d->left == 0) COL_TRY(start_run(d, err));
         size_t step = COL_MIN(d->left, d->skip ? d->skip : count);
-        const uint8_t *literals = NULL;
-        if (!d->repeats) COL_TRY(stream_take(d->stream, step, &literals, err));
+        const uint8_t *literals;
+        bool repeats = d->repeats;
+        if (!repeats) COL_TRY(stream_take(d->stream, step, &literals, err));
         d->left -= step;
         if (d->skip) {
             d->skip -= step;
             continue;
         }
-        if (literals)
-            memcpy(out, literals, step);
-        else
+        if (repeats)
             memset(out, d->value, step);
+        else
+            memcpy(out, literals, step);
         out += step;
         count -= step;
     }

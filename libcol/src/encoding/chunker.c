@@ -36,9 +36,9 @@ static col_status write_chunk(col_chunker *chunker, const uint8_t *plain, size_t
 }
 
 static size_t chunk_end(const col_chunker *chunker, size_t start, size_t size,
-                        const col_mark *marks, size_t mark_count) {
+                        const col_mark *marks, size_t first_mark, size_t mark_count) {
     size_t end = COL_MIN(size, start + chunker->block_size);
-    for (size_t i = 0; i < mark_count && marks[i].offset < end; i++)
+    for (size_t i = first_mark; i < mark_count && marks[i].offset < end; i++)
         if (marks[i].offset >= start + COL_MAX(SMALLEST_CUT, chunker->block_size / 8))
             return marks[i].offset;
     return end;
@@ -50,8 +50,7 @@ col_status chunker_write(col_chunker *chunker, col_str plain, col_mark *marks, s
     size_t stream_start = out->size, placed = 0;
     unsigned resting = 0;
     for (size_t start = 0, end; start < plain.len; start = end) {
-        end = chunk_end(chunker, start, plain.len, marks ? marks + placed : NULL,
-                        mark_count - placed);
+        end = chunk_end(chunker, start, plain.len, marks, placed, mark_count);
         size_t stored_at = out->size;
         COL_TRY(write_chunk(chunker, (const uint8_t *)plain.ptr + start, end - start, &resting, out,
                             err));

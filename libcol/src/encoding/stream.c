@@ -153,7 +153,7 @@ static void skip_chunks(col_stream *s) {
         s->next_offset += step;
         s->skip -= step;
     }
-    while (s->next_chunk < s->region.chunk_count) {
+    while (s->region.chunks && s->next_chunk < s->region.chunk_count) {
         const col_chunk *chunk = &s->region.chunks[s->next_chunk];
         if (s->skip < chunk->plain_size) break;
         s->skip -= chunk->plain_size;

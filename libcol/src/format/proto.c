@@ -71,7 +71,7 @@ static col_status read_plain(col_file_reader *reader, const col_region *region,
 col_status read_message(col_file_reader *reader, const col_region *region, const uint64_t *checksum,
                         const ProtobufCMessageDescriptor *type, const char *what, col_arena *arena,
                         void *message_pointer, col_error *err) {
-    col_str plain;
+    col_str plain = {0};
     COL_TRY_WITHIN(read_plain(reader, region, checksum, &plain, err), err, "%s", what);
     return proto_unpack(arena, type, plain, reader->file->memory_limit, what, message_pointer, err);
 }

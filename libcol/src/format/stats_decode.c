@@ -179,5 +179,8 @@ col_status stats_decode(const col_file *file, const col_type *column, col_str en
                       !file_distrusts_bounds(file, column) &&
                       value_compare(column->form, &out->min, &out->max) <= 0;
     out->exact &= out->has_bounds;
+    /* Files in the wild have wrong sums of all three. */
+    if (column->form == FORM_LIST || column->form == FORM_F64 || column->kind == KIND_DECIMAL)
+        out->has_sum &= file->has_additions;
     return COL_OK;
 }

@@ -76,6 +76,7 @@ static col_status read_encodings(const Pb__StripeFooter *footer, const col_file 
     for (uint32_t id = file->root_wrapped, i = 0; id < file->schema->node_count; id++, i++) {
         if (i >= footer->n_columns) return col_fail_corrupt(err, "a column has no encoding");
         const Pb__Encoding *encoding = footer->columns[i];
+        if (encoding->kind == UINT32_MAX) continue; /* cuDF's way of saying DIRECT, for a struct. */
         if (encoding->kind >= ENCODING_COUNT)
             return col_fail(err, COL_EUNSUPPORTED, "unknown encoding %u", encoding->kind);
         columns[id].encoding = encoding->kind;

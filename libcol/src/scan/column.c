@@ -236,7 +236,7 @@ static col_status skip_own(col_read_context *c, col_column_reader *r, uint64_t *
     if (r->has_present) COL_TRY(skip_bits(&r->present, *count, count, err));
     uint64_t values = *count;
     if (type->kind == KIND_BOOLEAN) return skip_bits(&r->bytes, values, count, err);
-    if (type->kind == KIND_UNION) return skip_tags(r, values, by_tag, err);
+    if (by_tag) return skip_tags(r, values, by_tag, err);
     if (type->kind == KIND_DECIMAL && !decimals_are_integers(c->stripe.file, type)) {
         ints_skip(r->extra, values);
         return decimals_skip(r, values, err);

@@ -59,7 +59,7 @@ static void measure(const col_stripe *stripe, const col_type *column, footprint 
             f->streams++;
             if (kind == STREAM_DICTIONARY_DATA) continue; /* Held for the stripe, not the batch. */
             if (!region->chunks) f->plain += region->size * ASSUMED_RATIO;
-            for (size_t i = 0; i < region->chunk_count; i++)
+            for (size_t i = 0; region->chunks && i < region->chunk_count; i++)
                 f->plain += region->chunks[i].plain_size;
         }
     }

@@ -13,7 +13,7 @@ typedef struct { /* What one stage has made and the next has not yet taken. */
     bool ended;
 } stage;
 
-struct col_stream {
+struct col_text_stream {
     col_origin *origin;
     col_origin_handle handle;
     uint64_t position;
@@ -30,16 +30,17 @@ struct col_stream {
     stage packed, foreign, converted;
 };
 
-static col_status read_origin(col_stream *s, char *buffer, size_t size, size_t *got,
+static col_status read_origin(col_text_stream *s, char *buffer, size_t size, size_t *got,
                               col_error *err) {
     COL_TRY(origin_read(&s->handle, s->origin, s->position, buffer, size, got, err));
     s->position += *got;
     return COL_OK;
 }
 
-typedef col_status (*reader)(col_stream *, char *buffer, size_t size, size_t *got, col_error *);
+typedef col_status (*reader)(col_text_stream *, char *buffer, size_t size, size_t *got,
+                             col_error *);
 
-static col_status refill(col_stream *s, stage *to, reader read, col_error *err) {
+static col_status refill(col_text_stream *s, stage *to, reader read, col_error *err) {
     size_t left = to->size - to->next, got;
     memmove(to->bytes, to->bytes + to->next, left);
     to->next = 0;
@@ -50,7 +51,7 @@ static col_status refill(col_stream *s, stage *to, reader read, col_error *err) 
     return COL_OK;
 }
 
-static col_status inflate_some(col_stream *s, ZSTD_inBuffer *in, ZSTD_outBuffer *out,
+static col_status inflate_some(col_text_stream *s, ZSTD_inBuffer *in, ZSTD_outBuffer *out,
                                col_error *err) {
     z_stream *z = &s->gzip;
     if (!s->mid_frame) inflateReset(z); /* Members may follow one another. */
@@ -69,7 +70,7 @@ static col_status inflate_some(col_stream *s, ZSTD_inBuffer *in, ZSTD_outBuffer 
     return COL_OK;
 }
 
-static col_status unzstd_some(col_stream *s, ZSTD_inBuffer *in, ZSTD_outBuffer *out,
+static col_status unzstd_some(col_text_stream *s, ZSTD_inBuffer *in, ZSTD_outBuffer *out,
                               col_error *err) {
     size_t result = ZSTD_decompressStream(s->zstd, out, in);
     if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation) return col_fail_memory(err);
@@ -80,7 +81,7 @@ static col_status unzstd_some(col_stream *s, ZSTD_inBuffer *in, ZSTD_outBuffer *
     return COL_OK;
 }
 
-static col_status read_unpacked(col_stream *s, char *buffer, size_t size, size_t *got,
+static col_status read_unpacked(col_text_stream *s, char *buffer, size_t size, size_t *got,
                                 col_error *err) {
     if (!s->is_gzip && !s->zstd) return read_origin(s, buffer, size, got, err);
     stage *from = &s->packed;
@@ -98,7 +99,7 @@ static col_status read_unpacked(col_stream *s, char *buffer, size_t size, size_t
 }
 
 /* Converts until there is some text, or there will be no more. */
-static col_status read_converted(col_stream *s, char *buffer, size_t size, size_t *got,
+static col_status read_converted(col_text_stream *s, char *buffer, size_t size, size_t *got,
                                  col_error *err) {
     stage *from = &s->foreign;
     for (*got = 0; *got == 0 && !(from->ended && from->next == from->size);) {
@@ -122,7 +123,8 @@ static col_status read_converted(col_stream *s, char *buffer, size_t size, size_
     return COL_OK;
 }
 
-col_status stream_read(col_stream *s, char *buffer, size_t size, size_t *got, col_error *err) {
+col_status text_stream_read(col_text_stream *s, char *buffer, size_t size, size_t *got,
+                            col_error *err) {
     if (!s->encoding) return read_unpacked(s, buffer, size, got, err);
     stage *from = &s->converted;
     for (*got = 0; *got < size && !from->ended;) {
@@ -147,7 +149,7 @@ static col_status open_converter(const char *to, const char *from, const char *n
                     named);
 }
 
-static col_status start(col_stream *s, const char *encoding, col_error *err) {
+static col_status start(col_text_stream *s, const char *encoding, col_error *err) {
     char magic[4] = {0};
     size_t got;
     COL_TRY(origin_read(&s->handle, s->origin, 0, magic, sizeof magic, &got, err));
@@ -162,26 +164,27 @@ static col_status start(col_stream *s, const char *encoding, col_error *err) {
     return COL_OK;
 }
 
-col_status stream_open(col_origin *origin, const char *encoding, col_stream **out, col_error *err) {
+col_status text_stream_open(col_origin *origin, const char *encoding, col_text_stream **out,
+                            col_error *err) {
     COL_TRY_ALLOC(*out = calloc(1, sizeof **out), err);
     (*out)->origin = origin;
     col_status status = start(*out, encoding, err);
     if (status != COL_OK) {
-        stream_close(*out);
+        text_stream_close(*out);
         *out = NULL;
     }
     return status;
 }
 
-bool stream_is_plain(const col_stream *s) {
+bool stream_is_plain(const col_text_stream *s) {
     return !s->is_gzip && !s->zstd && !s->encoding;
 }
 
-uint64_t stream_position(const col_stream *s) {
+uint64_t stream_position(const col_text_stream *s) {
     return s->position;
 }
 
-void stream_close(col_stream *s) {
+void text_stream_close(col_text_stream *s) {
     if (!s) return;
     if (s->is_gzip) inflateEnd(&s->gzip);
     ZSTD_freeDStream(s->zstd);

@@ -3,7 +3,7 @@
 enum { SKIP_BYTES = 1 << 20 };
 
 static void reset(col_window *w, col_origin *origin, uint64_t start, uint64_t limit) {
-    stream_close(w->stream);
+    text_stream_close(w->stream);
     *w = (col_window){
         .origin = origin, .handle = w->handle, .start = start, .limit = limit, .memory = w->memory};
 }
@@ -15,7 +15,7 @@ void window_on_range(col_window *w, col_origin *origin, uint64_t start, uint64_t
 col_status window_on_stream(col_window *w, col_origin *origin, const char *encoding,
                             col_error *err) {
     reset(w, NULL, 0, UINT64_MAX);
-    return stream_open(origin, encoding, &w->stream, err);
+    return text_stream_open(origin, encoding, &w->stream, err);
 }
 
 /* Room for `more` bytes after those held. */
@@ -34,7 +34,7 @@ static col_status read_more(col_window *w, size_t size, col_error *err) {
     COL_TRY_ALLOC(room, err);
     size_t got = 0;
     if (w->stream)
-        COL_TRY(stream_read(w->stream, room, size, &got, err));
+        COL_TRY(text_stream_read(w->stream, room, size, &got, err));
     else if (w->origin)
         COL_TRY(origin_read(&w->handle, w->origin, window_end(w), room, size, &got, err));
     memset(room + got, 0, COL_SLACK);
@@ -89,7 +89,7 @@ col_status window_split(col_window *w, uint64_t offset, col_window *front, col_e
 }
 
 void window_free(col_window *w) {
-    stream_close(w->stream);
+    text_stream_close(w->stream);
     origin_release(&w->handle);
     buf_free(&w->memory);
     *w = (col_window){0};

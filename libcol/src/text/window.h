@@ -5,7 +5,7 @@
 
 /* Starts zeroed. It reads from `stream` if that is set, and else from `origin`, if that is. */
 typedef struct {
-    col_stream *stream; /* Owned. */
+    col_text_stream *stream; /* Owned. */
     col_origin *origin;
     col_origin_handle handle;
     uint64_t start; /* Where the bytes held lie in the text. */

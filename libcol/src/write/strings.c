@@ -105,7 +105,7 @@ static col_status index_used_entries(col_column_writer *w, col_error *err) {
 #pragma GCC unroll 4
     for (size_t i = first; i < end; i++) used[codes[i]] = 1;
     for (uint32_t code = 0; code < entry_count;) {
-        uint32_t picked[ROUND];
+        uint32_t picked[ROUND] = {0};
         size_t n = 0;
         for (uint32_t stop = (uint32_t)COL_MIN(entry_count, code + ROUND); code < stop; code++) {
             picked[n] = code;
