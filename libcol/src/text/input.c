@@ -7,8 +7,8 @@ enum { SAMPLE_BYTES = 1 << 20, SAMPLE_BYTES_PER_COLUMN = 1 << 10, LARGEST_SAMPLE
 static col_status read_top(col_text *text, col_text_input *input, col_window *window,
                            col_error *err) {
     COL_TRY(origin_open(&input->origin, err));
-    COL_TRY(window_on_stream(window, &input->origin, text->options->encoding, err));
-    input->is_seekable = input->origin.is_file && stream_is_plain(window->stream);
+    COL_TRY(window_on_feed(window, &input->origin, text->options->encoding, err));
+    input->is_seekable = input->origin.is_file && feed_is_plain(window->feed);
     COL_TRY(dialect_guess(text, input, window, err));
     return header_read(text, input, window, err);
 }
@@ -109,6 +109,7 @@ static col_status take_sample(col_text *text, col_error *err) {
     text->split_bytes =
         COL_MIN(SAMPLE_BYTES + text->column_count * SAMPLE_BYTES_PER_COLUMN, LARGEST_SAMPLE);
     if (has_declared) COL_TRY(learn_spellings(text, err));
+    text->split_bytes = COL_MIN(text->split_bytes, COL_MAX(text->request.split_bytes, 1));
     if (has_guessed) COL_TRY(survey(text, PASS_SURVEY, true, err));
     text->settled = text->cutter.exhausted;
     text->split_bytes = COL_MAX(text->request.split_bytes, 1);

@@ -1,6 +1,6 @@
 /* What the parts of the text reader share. input.h is its interface.
  *
- *   origin, stream, window   bytes in: files and pipes, decompression, encodings
+ *   origin, feed, window     bytes in: files and pipes, decompression, encodings
  *   block                    records and cells
  *   dialect, quoting, header the top of each input
  *   columns                  the inputs' columns, matched by name with each other and the options

@@ -164,7 +164,7 @@ static col_status open_input(col_text *text, col_text_input *input, col_error *e
         window_on_range(&c->window, &input->origin, c->offset, input->origin.size);
         return COL_OK;
     }
-    COL_TRY(window_on_stream(&c->window, &input->origin, text->options->encoding, err));
+    COL_TRY(window_on_feed(&c->window, &input->origin, text->options->encoding, err));
     return window_advance(&c->window, c->offset, err);
 }
 
@@ -181,7 +181,7 @@ static col_status cut(col_text *text, col_text_input *input, col_piece *piece, c
     if (!stuck) COL_TRY(only_filler_follows(c, input, piece->end, &is_last, err));
     if (!stuck && is_last) COL_TRY(trim_last(text, input, piece, err));
 
-    uint64_t stored = !input->is_seekable ? stream_position(c->window.stream)
+    uint64_t stored = !input->is_seekable ? feed_position(c->window.feed)
                       : is_last           ? input->origin.size
                                           : piece->end;
     piece->stored_bytes = stored - c->stored_offset;

@@ -57,7 +57,7 @@ static col_status run_trial(trial *t, bool quoting, col_quote_tally *tally, col_
     col_block *block = &t->block;
     block->dialect.quoting = quoting;
     if (!t->size)
-        COL_TRY(window_on_stream(t->window, &t->input->origin, t->text->options->encoding, err));
+        COL_TRY(window_on_feed(t->window, &t->input->origin, t->text->options->encoding, err));
     for (uint64_t offset = t->input->table_start;; offset = block_end(block)) {
         COL_TRY(cancel_check(t->text->request.cancel, err));
         if (!t->size) COL_TRY(window_advance(t->window, offset, err));

@@ -3,7 +3,7 @@
 enum { SKIP_BYTES = 1 << 20 };
 
 static void reset(col_window *w, col_origin *origin, uint64_t start, uint64_t limit) {
-    text_stream_close(w->stream);
+    feed_close(w->feed);
     *w = (col_window){
         .origin = origin, .handle = w->handle, .start = start, .limit = limit, .memory = w->memory};
 }
@@ -12,10 +12,9 @@ void window_on_range(col_window *w, col_origin *origin, uint64_t start, uint64_t
     reset(w, origin, start, limit);
 }
 
-col_status window_on_stream(col_window *w, col_origin *origin, const char *encoding,
-                            col_error *err) {
+col_status window_on_feed(col_window *w, col_origin *origin, const char *encoding, col_error *err) {
     reset(w, NULL, 0, UINT64_MAX);
-    return text_stream_open(origin, encoding, &w->stream, err);
+    return feed_open(origin, encoding, &w->feed, err);
 }
 
 /* Room for `more` bytes after those held. */
@@ -33,8 +32,8 @@ static col_status read_more(col_window *w, size_t size, col_error *err) {
     char *room = make_room(w, size);
     COL_TRY_ALLOC(room, err);
     size_t got = 0;
-    if (w->stream)
-        COL_TRY(text_stream_read(w->stream, room, size, &got, err));
+    if (w->feed)
+        COL_TRY(feed_read(w->feed, room, size, &got, err));
     else if (w->origin)
         COL_TRY(origin_read(&w->handle, w->origin, window_end(w), room, size, &got, err));
     memset(room + got, 0, COL_SLACK);
@@ -45,9 +44,9 @@ static col_status read_more(col_window *w, size_t size, col_error *err) {
 
 col_status window_advance(col_window *w, uint64_t offset, col_error *err) {
     while (offset > window_end(w) && window_end(w) < w->limit) {
-        w->start = w->stream ? window_end(w) : offset;
+        w->start = w->feed ? window_end(w) : offset;
         w->size = w->dropped = 0;
-        if (w->stream) COL_TRY(read_more(w, COL_MIN(offset - w->start, SKIP_BYTES), err));
+        if (w->feed) COL_TRY(read_more(w, COL_MIN(offset - w->start, SKIP_BYTES), err));
     }
     size_t count = COL_MIN(offset - w->start, w->size);
     w->start += count;
@@ -89,7 +88,7 @@ col_status window_split(col_window *w, uint64_t offset, col_window *front, col_e
 }
 
 void window_free(col_window *w) {
-    text_stream_close(w->stream);
+    feed_close(w->feed);
     origin_release(&w->handle);
     buf_free(&w->memory);
     *w = (col_window){0};

@@ -1,11 +1,11 @@
 /* A stretch of an input's text in memory, which slides forward. */
 #pragma once
 
-#include "text/stream.h"
+#include "text/feed.h"
 
-/* Starts zeroed. It reads from `stream` if that is set, and else from `origin`, if that is. */
+/* Starts zeroed. It reads from `feed` if that is set, and else from `origin`, if that is. */
 typedef struct {
-    col_text_stream *stream; /* Owned. */
+    col_feed *feed; /* Owned. */
     col_origin *origin;
     col_origin_handle handle;
     uint64_t start; /* Where the bytes held lie in the text. */
@@ -25,12 +25,12 @@ static inline uint64_t window_end(const col_window *window) {
 
 /* Each empties the window but keeps its memory. The first is for plain regular files only. */
 void window_on_range(col_window *window, col_origin *origin, uint64_t start, uint64_t limit);
-COL_NODISCARD col_status window_on_stream(col_window *window, col_origin *origin,
-                                          const char *encoding, col_error *err);
+COL_NODISCARD col_status window_on_feed(col_window *window, col_origin *origin,
+                                        const char *encoding, col_error *err);
 
 /* Lets go of the text before `offset`, which may lie ahead of all that is held. */
 COL_NODISCARD col_status window_advance(col_window *window, uint64_t offset, col_error *err);
-/* The `size` bytes from `offset`, or fewer at the limit. A stream holds on to those before them; a
+/* The `size` bytes from `offset`, or fewer at the limit. A feed holds on to those before them; a
  * file need not. Earlier pointers into the window die. */
 COL_NODISCARD col_status window_view(col_window *window, uint64_t offset, size_t size, col_str *out,
                                      col_error *err);

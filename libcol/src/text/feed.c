@@ -1,4 +1,4 @@
-#include "text/stream.h"
+#include "text/feed.h"
 
 #include <errno.h>
 #include <zlib.h>
@@ -13,7 +13,7 @@ typedef struct { /* What one stage has made and the next has not yet taken. */
     bool ended;
 } stage;
 
-struct col_text_stream {
+struct col_feed {
     col_origin *origin;
     col_origin_handle handle;
     uint64_t position;
@@ -30,17 +30,15 @@ struct col_text_stream {
     stage packed, foreign, converted;
 };
 
-static col_status read_origin(col_text_stream *s, char *buffer, size_t size, size_t *got,
-                              col_error *err) {
+static col_status read_origin(col_feed *s, char *buffer, size_t size, size_t *got, col_error *err) {
     COL_TRY(origin_read(&s->handle, s->origin, s->position, buffer, size, got, err));
     s->position += *got;
     return COL_OK;
 }
 
-typedef col_status (*reader)(col_text_stream *, char *buffer, size_t size, size_t *got,
-                             col_error *);
+typedef col_status (*reader)(col_feed *, char *buffer, size_t size, size_t *got, col_error *);
 
-static col_status refill(col_text_stream *s, stage *to, reader read, col_error *err) {
+static col_status refill(col_feed *s, stage *to, reader read, col_error *err) {
     size_t left = to->size - to->next, got;
     memmove(to->bytes, to->bytes + to->next, left);
     to->next = 0;
@@ -51,7 +49,7 @@ static col_status refill(col_text_stream *s, stage *to, reader read, col_error *
     return COL_OK;
 }
 
-static col_status inflate_some(col_text_stream *s, ZSTD_inBuffer *in, ZSTD_outBuffer *out,
+static col_status inflate_some(col_feed *s, ZSTD_inBuffer *in, ZSTD_outBuffer *out,
                                col_error *err) {
     z_stream *z = &s->gzip;
     if (!s->mid_frame) inflateReset(z); /* Members may follow one another. */
@@ -70,8 +68,7 @@ static col_status inflate_some(col_text_stream *s, ZSTD_inBuffer *in, ZSTD_outBu
     return COL_OK;
 }
 
-static col_status unzstd_some(col_text_stream *s, ZSTD_inBuffer *in, ZSTD_outBuffer *out,
-                              col_error *err) {
+static col_status unzstd_some(col_feed *s, ZSTD_inBuffer *in, ZSTD_outBuffer *out, col_error *err) {
     size_t result = ZSTD_decompressStream(s->zstd, out, in);
     if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation) return col_fail_memory(err);
     if (ZSTD_isError(result))
@@ -81,7 +78,7 @@ static col_status unzstd_some(col_text_stream *s, ZSTD_inBuffer *in, ZSTD_outBuf
     return COL_OK;
 }
 
-static col_status read_unpacked(col_text_stream *s, char *buffer, size_t size, size_t *got,
+static col_status read_unpacked(col_feed *s, char *buffer, size_t size, size_t *got,
                                 col_error *err) {
     if (!s->is_gzip && !s->zstd) return read_origin(s, buffer, size, got, err);
     stage *from = &s->packed;
@@ -99,7 +96,7 @@ static col_status read_unpacked(col_text_stream *s, char *buffer, size_t size, s
 }
 
 /* Converts until there is some text, or there will be no more. */
-static col_status read_converted(col_text_stream *s, char *buffer, size_t size, size_t *got,
+static col_status read_converted(col_feed *s, char *buffer, size_t size, size_t *got,
                                  col_error *err) {
     stage *from = &s->foreign;
     for (*got = 0; *got == 0 && !(from->ended && from->next == from->size);) {
@@ -123,8 +120,7 @@ static col_status read_converted(col_text_stream *s, char *buffer, size_t size, 
     return COL_OK;
 }
 
-col_status text_stream_read(col_text_stream *s, char *buffer, size_t size, size_t *got,
-                            col_error *err) {
+col_status feed_read(col_feed *s, char *buffer, size_t size, size_t *got, col_error *err) {
     if (!s->encoding) return read_unpacked(s, buffer, size, got, err);
     stage *from = &s->converted;
     for (*got = 0; *got < size && !from->ended;) {
@@ -149,7 +145,7 @@ static col_status open_converter(const char *to, const char *from, const char *n
                     named);
 }
 
-static col_status start(col_text_stream *s, const char *encoding, col_error *err) {
+static col_status start(col_feed *s, const char *encoding, col_error *err) {
     char magic[4] = {0};
     size_t got;
     COL_TRY(origin_read(&s->handle, s->origin, 0, magic, sizeof magic, &got, err));
@@ -164,27 +160,26 @@ static col_status start(col_text_stream *s, const char *encoding, col_error *err
     return COL_OK;
 }
 
-col_status text_stream_open(col_origin *origin, const char *encoding, col_text_stream **out,
-                            col_error *err) {
+col_status feed_open(col_origin *origin, const char *encoding, col_feed **out, col_error *err) {
     COL_TRY_ALLOC(*out = calloc(1, sizeof **out), err);
     (*out)->origin = origin;
     col_status status = start(*out, encoding, err);
     if (status != COL_OK) {
-        text_stream_close(*out);
+        feed_close(*out);
         *out = NULL;
     }
     return status;
 }
 
-bool stream_is_plain(const col_text_stream *s) {
+bool feed_is_plain(const col_feed *s) {
     return !s->is_gzip && !s->zstd && !s->encoding;
 }
 
-uint64_t stream_position(const col_text_stream *s) {
+uint64_t feed_position(const col_feed *s) {
     return s->position;
 }
 
-void text_stream_close(col_text_stream *s) {
+void feed_close(col_feed *s) {
     if (!s) return;
     if (s->is_gzip) inflateEnd(&s->gzip);
     ZSTD_freeDStream(s->zstd);

@@ -5,17 +5,17 @@
 
 #include "text/origin.h"
 
-typedef struct col_text_stream col_text_stream;
+typedef struct col_feed col_feed;
 
 /* Gzip and zstd are known by their first bytes. encoding is an iconv name, or NULL. */
-COL_NODISCARD col_status text_stream_open(col_origin *origin, const char *encoding,
-                                          col_text_stream **out, col_error *err);
+COL_NODISCARD col_status feed_open(col_origin *origin, const char *encoding, col_feed **out,
+                                   col_error *err);
 /* Reads `size` bytes, or fewer at the end. */
-COL_NODISCARD col_status text_stream_read(col_text_stream *stream, char *buffer, size_t size,
-                                          size_t *got, col_error *err);
-bool stream_is_plain(const col_text_stream *stream);     /* Its bytes are the origin's own. */
-uint64_t stream_position(const col_text_stream *stream); /* In the origin. */
-void text_stream_close(col_text_stream *stream);
+COL_NODISCARD col_status feed_read(col_feed *feed, char *buffer, size_t size, size_t *got,
+                                   col_error *err);
+bool feed_is_plain(const col_feed *feed);     /* Its bytes are the origin's own. */
+uint64_t feed_position(const col_feed *feed); /* In the origin. */
+void feed_close(col_feed *feed);
 
 typedef struct { /* From UTF-8 back to an input's encoding. Set the first field; zero the rest. */
     const char *encoding;
