@@ -134,16 +134,20 @@ static bool has_only_decimal_commas(col_str head) {
     return true;
 }
 
-static bool is_better(const layout *a, const layout *b, col_str head) {
+static bool has_declared_width(const sniffer *s, const layout *l) {
+    return s->text->declared && l->width == s->text->declared->child_count;
+}
+
+/* `b` was tried first, and tabs are tried before all else. */
+static bool is_better(const sniffer *s, const layout *a, const layout *b, col_str head) {
     if (!a->width || !b->width) return a->width || (!b->width && a->steady_further_down);
-    if (b->dialect.separator == '\t' && a->dialect.separator != '\t' && b->steady != UNSTEADY &&
-        b->titles <= a->titles)
-        return false;
+    if (has_declared_width(s, a) != has_declared_width(s, b)) return has_declared_width(s, a);
+    bool rivals_tabs = b->dialect.separator == '\t' && a->dialect.separator != '\t';
+    if (rivals_tabs && b->steady != UNSTEADY && b->titles <= a->titles) return false;
     if (a->steady != b->steady) return a->steady > b->steady;
-    if (b->dialect.separator == '\t' && a->dialect.separator != '\t')
-        return a->titles < b->titles && b->steady != STEADY;
     if (a->titles != b->titles) return a->titles < b->titles;
-    return a->width > b->width && !(a->dialect.separator == ',' && has_only_decimal_commas(head));
+    if (rivals_tabs || (a->dialect.separator == ',' && has_only_decimal_commas(head))) return false;
+    return a->width > b->width;
 }
 
 static col_status choose_layout(sniffer *s, char given, layout *best, col_error *err) {
@@ -161,7 +165,7 @@ static col_status choose_layout(sniffer *s, char given, layout *best, col_error 
             layout found;
             COL_TRY(find_layout(s, (col_dialect){*separator, s->line_end, quoting}, &found, err));
             COL_TRY(window_view(s->window, s->top, s->look, &head, err));
-            if (is_better(&found, best, head)) *best = found;
+            if (is_better(s, &found, best, head)) *best = found;
         }
     }
     return COL_OK;
