@@ -26,27 +26,20 @@ static bool strikes(bool needs_room) {
     return plan.kind == FILL_DISK ? needs_room : plan.steps == plan.at;
 }
 
-#define WRAP(result, name, fails, parameters, arguments)                                           \
-    result __real_##name parameters;                                                               \
-    result __wrap_##name parameters;                                                               \
-    result __wrap_##name parameters {                                                              \
-        return (fails) ? -1 : __real_##name arguments; /* NOLINT: a list needs no parentheses */   \
-    }
-
 static bool declines_flags(void) {
     errno = EINVAL;
     return plan.no_rename_flags;
 }
 
-WRAP(int, mkdir, strikes(true), (const char *path, mode_t mode), (path, mode))
-WRAP(int, open, (flags & O_CREAT) && strikes(true), (const char *path, int flags, mode_t mode),
+WRAP(int, -1, mkdir, strikes(true), (const char *path, mode_t mode), (path, mode))
+WRAP(int, -1, open, (flags & O_CREAT) && strikes(true), (const char *path, int flags, mode_t mode),
      (path, flags, mode))
-WRAP(ssize_t, write, strikes(true), (int fd, const void *bytes, size_t size), (fd, bytes, size))
-WRAP(int, rename, strikes(true), (const char *from, const char *to), (from, to))
-WRAP(int, link, strikes(true), (const char *from, const char *to), (from, to))
-WRAP(int, unlink, strikes(false), (const char *path), (path))
-WRAP(int, rmdir, strikes(false), (const char *path), (path))
-WRAP(int, renameat2, declines_flags() || strikes(false),
+WRAP(ssize_t, -1, write, strikes(true), (int fd, const void *bytes, size_t size), (fd, bytes, size))
+WRAP(int, -1, rename, strikes(true), (const char *from, const char *to), (from, to))
+WRAP(int, -1, link, strikes(true), (const char *from, const char *to), (from, to))
+WRAP(int, -1, unlink, strikes(false), (const char *path), (path))
+WRAP(int, -1, rmdir, strikes(false), (const char *path), (path))
+WRAP(int, -1, renameat2, declines_flags() || strikes(false),
      (int at, const char *from, int to_at, const char *to, unsigned flags),
      (at, from, to_at, to, flags))
 
@@ -213,8 +206,7 @@ static void check_commit(void **state) {
 }
 
 int main(void) {
-    /* Thousands of folders come and go, which takes a disk far longer. */
-    if (access("/dev/shm", W_OK) == 0) setenv("TMPDIR", "/dev/shm", 0);
+    prefer_memory_to_disk();
     struct CMUnitTest tests[COL_COUNT(cases)];
     size_t count = 0;
     ADD_CASES(tests, &count, cases, check_commit);

@@ -4,6 +4,7 @@
 #include <glob.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "scan/scan.h"
 #include "table/directory.h"
@@ -277,4 +278,8 @@ void put_text(const char *path, const char *contents) {
 void put_orc(const char *path, const char *schema, const char *rows) {
     make_folders_above(path);
     assert_ok(store(path, COL_OVERWRITE, (content){schema, NULL, rows}, &err));
+}
+
+void prefer_memory_to_disk(void) {
+    if (access("/dev/shm", W_OK) == 0) setenv("TMPDIR", "/dev/shm", 0);
 }
