@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime
 from decimal import Decimal
@@ -152,9 +153,11 @@ def test_a_write_that_is_stopped_leaves_nothing(tmp_path, table, interrupt):
         if not interrupt:
             raise KeyError("the source broke")
         os.kill(os.getpid(), signal.SIGINT)
-        while True:
+        for _ in range(1000):
+            time.sleep(0.01)
             yield from table.to_batches()
 
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # Background jobs ignore it.
     with pytest.raises(
         KeyboardInterrupt if interrupt else OSError, match=None if interrupt else "broke"
     ):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import Literal, Protocol, get_args
 
@@ -87,6 +87,8 @@ def write(
     with ThreadPoolExecutor(1) as pool:  # This thread stays free to hear Ctrl-C.
         try:
             job = pool.submit(_native.write, stream, os.fsencode(path), token, notice, *options)
+            while wait([job], timeout=0.1).not_done:  # A signal to another thread ends no wait.
+                pass
             return WriteSummary(*job.result())
         finally:
             _native.cancel(token)
