@@ -113,16 +113,18 @@ static col_status find_layout(sniffer *s, col_dialect dialect, layout *best, col
         steadiness steady = steadiness_from(s, first, &rows);
         /* Otherwise these may be the rows of one column, some with a comma in them. */
         bool is_clear = set_off || dialect.separator == '\t' ||
-                        (rows >= titles && (steady == STEADY || width > 2));
+                        (steady == STEADY ? rows >= COL_MIN(titles, 3) || width > 2
+                                          : rows >= titles && width > 2);
         if (titles && (steady == UNSTEADY || !is_clear || (best->width && rows < 2))) continue;
         bool was_padding =
             width == best->width && steady == best->steady && s->lines[first - 1].width >= width;
         if (best->width && steady <= best->steady && !was_padding) continue;
         *best = (layout){dialect, s->lines[first].offset, width, titles, steady, false};
     }
-    size_t lower = COL_MAX(s->line_count / 2, MOST_TITLES), rows;
-    best->steady_further_down = lower < s->line_count && s->lines[lower].width > 1 &&
-                                steadiness_from(s, lower, &rows) == STEADY && rows >= 5;
+    size_t lower = 0, rows;
+    while (lower < s->line_count && s->lines[lower].width == 1) lower++;
+    best->steady_further_down =
+        lower < s->line_count && steadiness_from(s, lower, &rows) == STEADY && rows >= 3;
     return COL_OK;
 }
 

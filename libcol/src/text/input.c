@@ -174,7 +174,10 @@ col_status text_settle(col_text *text, col_error *err) {
         if (text->inputs[i].origin.kept < text->inputs[i].origin.received)
             return col_fail(err, COL_EUNSUPPORTED,
                             "nothing was guessed, so no copy of a pipe was kept");
-    if (!text->has_guesses) text->exact_cuts = true;
+    if (!text->has_guesses) {
+        COL_TRY(correct_splitting(text, err));
+        text->exact_cuts = true; /* So that nothing is left to prove wrong. */
+    }
     if (text->has_guesses && !text->settled) COL_TRY(survey(text, PASS_SURVEY, false, err));
     text->settled = true;
     text->guessed_wrong = false;
