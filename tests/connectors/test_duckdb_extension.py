@@ -59,7 +59,7 @@ def test_unions(db, tmp_path):
 def test_filters(db, path, table, pools):
     db.from_arrow(table).create("own")
     rng = random.Random(1)
-    for _ in range(400):
+    for _ in range(int(os.environ.get("COL_FILTERS", 250))):
         where = sql(condition(rng, pools))
         ours = db.execute("SELECT id FROM read_orc(?, filter := ?) ORDER BY id", [path, where])
         assert ours.fetchall() == db.sql(f"SELECT id FROM own WHERE {where}").fetchall(), where

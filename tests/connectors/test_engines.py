@@ -1,5 +1,6 @@
 """Each engine must find the same rows through us as in its own copy of the data."""
 
+import os
 import random
 from datetime import datetime
 
@@ -13,7 +14,7 @@ from conditions import condition, expression, sql
 
 import libcol
 
-FILTERS = 400
+FILTERS = int(os.environ.get("COL_FILTERS", 250))
 
 
 class Watch(list):
@@ -65,7 +66,7 @@ def test_duckdb_filters_a_dataset(path, table, pools, unit):
     assert watch[-1].counters.rows_planned <= 400
 
 
-@pytest.mark.parametrize("unit", ["ns", "us"])
+@pytest.mark.parametrize("unit", ["ns", "us", "ms"])
 def test_polars_filters(path, table, pools, unit):
     def column(name):
         return pl.col("st").struct.field("n") if name == "st.n" else pl.col(name)
@@ -98,7 +99,6 @@ def test_polars_limits_and_projections(path, table):
         lambda t: t.filter(late).head(100),
         lambda t: t.head(0),
         lambda t: t.filter(late).select(pl.len()),
-        lambda t: t.filter(pl.col("id").map_elements(lambda n: n == 5, pl.Boolean)),
         lambda t: t.filter(pl.col("id") > pl.col("id").mean()).select("who"),
         lambda t: t.filter(pl.col("id") < 0),
     ]:

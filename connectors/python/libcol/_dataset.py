@@ -64,7 +64,7 @@ class Scanner:
 
     def to_reader(self) -> pa.RecordBatchReader:
         scan = self._scan()
-        if self._dataset._on_scan:
+        if self._dataset._on_scan is not None:
             self._dataset._on_scan(scan)
         reader = pa.RecordBatchReader.from_stream(scan)
         if self._projection is None:

@@ -22,11 +22,13 @@ from ._scan import Scan
 Columns = dict[tuple[str, ...], Column]
 _OPS = {"Eq": Op.EQ, "NotEq": Op.NE, "Lt": Op.LT, "LtEq": Op.LE, "Gt": Op.GT, "GtEq": Op.GE}
 _JOINS = {"And": "and", "LogicalAnd": "and", "Or": "or", "LogicalOr": "or"}
+_UNITS = {"Nanoseconds": "ns", "Microseconds": "us", "Milliseconds": "ms"}
+_CHUNK_ROWS = 1 << 17
 _INTEGERS = {f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64)}
 
 
 def _time(ticks: int, unit: str, zone: object) -> Value:
-    return Value("instant" if zone else "timestamp", ticks * _filters.NANOS_IN[unit[0].lower()])
+    return Value("instant" if zone else "timestamp", ticks * _filters.NANOS_IN[unit[0]])
 
 
 def _literal(node: Any) -> Value:
@@ -52,8 +54,8 @@ def _literal(node: Any) -> Value:
             return Value("binary", bytes(value))
         case "Date", int():
             return Value("date", value)
-        case "Datetime", [int(ticks), str(unit), zone]:
-            return _time(ticks, unit, zone)
+        case "Datetime", [int(ticks), str(unit), zone] if unit in _UNITS:
+            return _time(ticks, _UNITS[unit], zone)
     raise Untranslatable
 
 
@@ -178,9 +180,6 @@ class _Chunk:
         return _native.next_chunk(self.stream, _CHUNK_ROWS)
 
 
-_CHUNK_ROWS = 1 << 17
-
-
 def lazy_frame(reader: Reader, on_scan: Callable[[Scan], object] | None) -> pl.LazyFrame:
     schema = pl.DataFrame(Scan(reader, None, None, limit=0)).schema
     translator = _Translator(reader.columns, schema)
@@ -198,7 +197,7 @@ def lazy_frame(reader: Reader, on_scan: Callable[[Scan], object] | None) -> pl.L
             None if predicate is None or n_rows is not None else translator.translate(predicate)
         )
         scan = Scan(reader, dict.fromkeys([*wanted, *used]) or schema.names()[:1], pushed, n_rows)
-        if on_scan:
+        if on_scan is not None:
             on_scan(scan)
         chunk = _Chunk(scan.__arrow_c_stream__())
         while (frame := pl.DataFrame(chunk)).height:

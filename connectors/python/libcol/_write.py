@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
 from dataclasses import dataclass
-from typing import Literal, Protocol, get_args
+from threading import Thread
+from typing import Literal, Protocol, TypeVar, get_args
 
 from . import _native
 from ._options import choice, count
 
 Mode = Literal["create", "overwrite", "append", "replace_partitions"]  # As col_write_mode.
+_T = TypeVar("_T")
 
 
 class ArrowStream(Protocol):
@@ -31,6 +33,29 @@ class WriteSummary:
 
 def _joined(items: str | Sequence[str] | None) -> str | None:
     return items if items is None or isinstance(items, str) else ",".join(items) or None
+
+
+def _interruptibly(work: Callable[[object], _T]) -> _T:
+    """Gives work a cancellation token and a thread, so that this one is free to hear Ctrl-C."""
+    token = _native.new_cancel()
+    outcome: Future[_T] = Future()
+
+    def run() -> None:
+        try:
+            if outcome.set_running_or_notify_cancel():
+                outcome.set_result(work(token))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    try:
+        Thread(target=run).start()
+        while wait([outcome], timeout=0.1).not_done:  # A signal to another thread ends no wait.
+            pass
+        return outcome.result()
+    finally:
+        _native.cancel(token)
+        if not outcome.cancel():
+            wait([outcome])
 
 
 def write(
@@ -82,13 +107,9 @@ def write(
         count("max_files", max_files, 64),
         count("file_size", file_size, 64),
     )
-    stream, token = data.__arrow_c_stream__(), _native.new_cancel()
-    notice = logging.getLogger("libcol").warning
-    with ThreadPoolExecutor(1) as pool:  # This thread stays free to hear Ctrl-C.
-        try:
-            job = pool.submit(_native.write, stream, os.fsencode(path), token, notice, *options)
-            while wait([job], timeout=0.1).not_done:  # A signal to another thread ends no wait.
-                pass
-            return WriteSummary(*job.result())
-        finally:
-            _native.cancel(token)
+    stream, notice = data.__arrow_c_stream__(), logging.getLogger("libcol").warning
+    return WriteSummary(
+        *_interruptibly(
+            lambda token: _native.write(stream, os.fsencode(path), token, notice, *options)
+        )
+    )
