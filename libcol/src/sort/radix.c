@@ -31,6 +31,11 @@ static uint64_t differing_bits(range r) {
     return bits;
 }
 
+/* Whether the first key goes on past its prefix. If the prefixes are equal, so do all. */
+static bool continues(range r) {
+    return row_header(r.entries[0].row).key_size > r.depth + 8;
+}
+
 static void fetch_prefixes(range r) {
     for (size_t i = 0; i < r.count; i++) {
         if (i + ROW_LOOKAHEAD < r.count) __builtin_prefetch(r.entries[i + ROW_LOOKAHEAD].row + 8);
@@ -58,8 +63,13 @@ static range distribute(range r, uint64_t differing, col_entry *spare) {
         spare[ends[r.entries[i].prefix >> shift & mask]++] = r.entries[i];
     memcpy(r.entries, spare, r.count * sizeof *spare);
 
+    /* Small buckets break their ties row by row, which would wait for each in turn. */
+    bool rows_needed = r.count < FEW_ENTRIES * (mask + 1) && continues(r);
     range largest = {0};
-    for (size_t digit = 0, from = 0; digit <= mask; from = ends[digit++]) {
+    for (size_t digit = 0, from = 0, asked = 0; digit <= mask; from = ends[digit++]) {
+        for (; rows_needed && asked < COL_MIN((size_t)ends[digit] + ROW_LOOKAHEAD, r.count);
+             asked++)
+            __builtin_prefetch(r.entries[asked].row + ROW_HEADER);
         range bucket = {r.entries + from, ends[digit] - from, r.depth}, smaller = bucket;
         if (bucket.count > largest.count) {
             smaller = largest;
@@ -77,7 +87,7 @@ static void sort_range(range r, col_entry *spare) {
         uint64_t differing = differing_bits(r);
         if (differing) {
             r = distribute(r, differing, spare);
-        } else if (row_header(r.entries[0].row).key_size <= r.depth + 8) {
+        } else if (!continues(r)) {
             r.count = 0; /* The keys are equal. */
         } else {
             if (r.depth == 0) {

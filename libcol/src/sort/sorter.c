@@ -1,8 +1,10 @@
 #include "sort/sorter.h"
 
+#include <sys/mman.h>
+
 enum {
     SPAN_ROWS = 256, /* Encoded together: they stay in the cache from column to column. */
-    LARGEST_BLOCK = 2 << 20,
+    HUGE_PAGE = 2 << 20,
     ENTRY_COST = 2 * sizeof(col_entry), /* An entry, and its spare for sorting. */
     TRIM_SLACK = 1024, /* Rows over the limit that are gathered before it pays to trim. */
 };
@@ -12,19 +14,30 @@ static size_t rows_in_hand(const col_sorter *sorter) {
     return BUF_COUNT(&sorter->entries, col_entry);
 }
 
+/* Blocks grow with the sort. Sorted rows are visited at random, and on small pages finding a row's
+ * page costs more than fetching the row, so full-grown blocks are huge pages. */
+static bool renew_block(const col_sorter *sorter, col_buf *block, size_t size) {
+    assert(size > 0);
+    size_t usual = COL_MIN(sorter->held, sorter->budget / 8);
+    buf_free(block);
+    if (usual < HUGE_PAGE || size > HUGE_PAGE / 8)
+        return buf_grow(block, size * COL_MAX(COL_MIN(usual, HUGE_PAGE) / size, 1) + size / 8);
+    block->data = aligned_alloc(HUGE_PAGE, HUGE_PAGE);
+    if (!block->data) return false;
+    (void)madvise(block->data, HUGE_PAGE, MADV_HUGEPAGE); /* Only a hint. */
+    block->capacity = HUGE_PAGE - COL_SLACK;
+    return true;
+}
+
 /* Room for some rows, followed by slack for their overrun; NULL when out of memory. */
 static uint8_t *reserve_rows(col_sorter *sorter, size_t size) {
-    assert(size > 0);
     for (;; sorter->block++) {
         if (sorter->block == BUF_COUNT(&sorter->blocks, col_buf))
             buf_append(&sorter->blocks, &(col_buf){0}, sizeof(col_buf));
         if (sorter->blocks.failed) return NULL;
         col_buf *block = BUF_ITEMS(&sorter->blocks, col_buf) + sorter->block;
-        size_t usual = COL_MIN(COL_MIN(sorter->held, sorter->budget / 8), LARGEST_BLOCK);
-        if (!block->size && size >= block->capacity) {
-            buf_free(block);
-            if (!buf_grow(block, size * COL_MAX(usual / size, 1) + size / 8)) return NULL;
-        }
+        if (!block->size && size >= block->capacity && !renew_block(sorter, block, size))
+            return NULL;
         if (size >= block->capacity - block->size) continue;
         sorter->held += size;
         return buf_extend(block, size);
@@ -34,7 +47,7 @@ static uint8_t *reserve_rows(col_sorter *sorter, size_t size) {
 static void forget_rows(col_sorter *sorter) {
     for (size_t i = 0; i < BUF_COUNT(&sorter->blocks, col_buf); i++) {
         col_buf *block = BUF_ITEMS(&sorter->blocks, col_buf) + i;
-        if (block->capacity > 2 * (size_t)LARGEST_BLOCK) buf_free(block); /* Made for huge rows. */
+        if (block->capacity > 2 * (size_t)HUGE_PAGE) buf_free(block); /* Made for huge rows. */
         block->size = 0;
     }
     sorter->block = sorter->entries.size = sorter->held = 0;
