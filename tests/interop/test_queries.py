@@ -213,7 +213,7 @@ def log(tmp_path_factory):
     ("where", "reason", "option"),
     [
         ("uuid = '1545535469948956'", "no bloom filter", "--bloom"),
-        ("uuid = 1545535469948956", "uuid = '1545535469948956'", "--bloom"),
+        ("uuid = 1545535469948956", "in quotes", "--bloom"),
         ("uuid = '1545535469948956' OR `a b` = 7", "no bloom filter", "--bloom"),
         ("`a b` BETWEEN 100 AND 900", "overlap", "--sort-by"),
         ("hour = '07'", "overlap", "--sort-by"),

@@ -27,6 +27,10 @@ static void write_log(void) {
     options.stripe_size = 100000;
     load_text(buf_cstr(&csv), "id:int,user:string,bucket:int,code:string,note:string", "log.orc",
               &options);
+    csv.size = 0;
+    buf_puts(&csv, "code\n");
+    for (int code = 0; code < 1000; code++) buf_printf(&csv, "%03d\n", code);
+    load_text(buf_cstr(&csv), "code:string", "codes.orc", &options);
     buf_free(&csv);
 }
 

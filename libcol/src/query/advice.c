@@ -1,11 +1,13 @@
 /* Why a condition left the row groups that it did, and what would make it leave fewer.
  *
- * A fix is offered only if it is expected to spare at least half of the groups that are left. */
+ * A copy is advised only if it is expected to spare at least half of the groups that are left. */
 #include "query/explain.h"
 #include "query/remedy.h"
+#include "query/rewrite.h"
 #include "text/display.h"
 
 #define DEFAULT_FPP 0.01
+enum { FEWEST_GROUPS_SPARED = 10 }; /* To bother someone whose filter already prunes. */
 
 typedef struct {
     col_query *query;
@@ -90,7 +92,9 @@ static double groups_in_copy(const adviser *a, uint64_t rows) {
 }
 
 static bool is_worthwhile(const adviser *a, double groups) {
-    return groups * 2 <= groups_in_copy(a, a->out->funnel.counters.rows_planned);
+    double now = groups_in_copy(a, a->out->funnel.counters.rows_planned);
+    bool prunes_little = a->left * 2 > a->out->funnel.all_groups;
+    return groups * 2 <= now && (prunes_little || now - groups >= FEWEST_GROUPS_SPARED);
 }
 
 /* The matching rows lie together in each partition, but may straddle a boundary. */
@@ -155,22 +159,7 @@ static col_status find_origin(const adviser *a, const col_syntax *syntax, const 
     return COL_OK;
 }
 
-static col_status substitute(const adviser *a, const col_syntax *old, const col_syntax *with,
-                             const col_syntax **tree) {
-    const col_syntax *node = *tree, **operands;
-    if (syntax_equal(a->query->schema, node, old)) *tree = with;
-    if (*tree == with || !node->operand_count) return COL_OK;
-    ARENA_ARRAY(operands, a->arena, node->operand_count, a->err);
-    for (size_t i = 0; i < node->operand_count; i++) {
-        operands[i] = node->operands[i];
-        COL_TRY(substitute(a, old, with, &operands[i]));
-    }
-    return syntax_make(a->arena, node, operands, node->operand_count, tree, a->err);
-}
-
-static col_status rewrite_where(adviser *a, const col_syntax *old, const col_syntax *with) {
-    const col_syntax *where = a->query->select.where;
-    COL_TRY(substitute(a, old, with, &where));
+static col_status set_where(adviser *a, const col_syntax *where) {
     col_buf text = {0};
     syntax_print(where, &text);
     COL_TRY_ALLOC(a->report->fix->where = text_keep(a->arena, &text), a->err);
@@ -228,39 +217,51 @@ static col_status offer_derived_column(adviser *a, const col_syntax *test) {
     COL_TRY(remedy_name(a->query, stem, &remedy.derived_name, a->err));
     COL_TRY(
         offer(a, &remedy, "Store the result as a column and sort by it", groups_when_sorted(a)));
-    const col_syntax *column;
+    const col_syntax *column, *where = a->query->select.where;
     COL_TRY(syntax_column(a->arena, remedy.derived_name, &column, a->err));
-    return rewrite_where(a, remedy.derived, column);
+    COL_TRY(substitute_syntax(a->arena, a->query->schema, remedy.derived, column, &where, a->err));
+    return set_where(a, where);
 }
 
-/* Plans the quoted form of a comparison of text with a number, to see what it would leave. */
-static col_status offer_quotes(adviser *a, const col_syntax *test) {
-    const col_syntax *quoted, *where = a->query->select.where;
-    col_lexer lexer = lexer_start(str_from(a->tests->rewrite));
-    col_status status = syntax_parse(a->arena, &lexer, &quoted, a->err);
-    if (status != COL_OK) return status == COL_EINVAL ? COL_OK : status; /* It was cut short. */
-    COL_TRY(substitute(a, test, quoted, &where));
+/* The length that every value of the column has; 0 if they differ. */
+static size_t common_length(const col_stats *stats) {
+    bool same = stats->has_max_length && stats->has_sum && stats->has_count &&
+                stats->sum.i128 == (col_i128)stats->max_length * stats->count;
+    return same ? stats->max_length : 0;
+}
+
+static col_status count_groups_left(const adviser *a, const col_syntax *where, uint64_t *out) {
     col_filter filter = filter_wrap(where);
     col_scan_request request = {.filter = &filter,
                                 .threads = a->query->options.threads,
                                 .cancel = a->query->options.cancel};
     col_scan *scan;
     COL_TRY(scan_open(a->query->reader, &request, &scan, a->err));
-    double groups = (double)pruning_left(&scan->plan.counters.row_groups);
+    *out = pruning_left(&scan->plan.counters.row_groups);
     col_scan_close(scan);
+    return COL_OK;
+}
 
-    if (groups * 2 <= (double)a->left) {
-        COL_TRY(offer(a, NULL, "Quote the number", groups));
-    } else {
-        bool equality =
-            test->kind == SYNTAX_IN || (test->kind == SYNTAX_COMPARE && test->comparison == COL_EQ);
-        const col_type *column = column_of(a, a->tests);
-        col_diagnosis as_text = {.shape = equality ? SHAPE_POINTS : SHAPE_RANGES};
-        if (equality) COL_TRY(offer_index(a, &as_text, 1, &column));
-    }
-    COL_TRY(ADD_REASON(a, "%s compares as text, which indexes serve, though '07' is then not 7",
-                       a->tests->rewrite));
-    return a->report->fix ? rewrite_where(a, test, quoted) : COL_OK;
+/* Plans the query with its numbers in quotes, to see what that would leave. */
+static col_status offer_quotes(adviser *a, const col_diagnosis *test) {
+    const col_type *column = column_of(a, test);
+    col_quoting quoting = {a->arena, a->query->schema, column,
+                           .width = common_length(&a->out->columns[test->slot].stats)};
+    const col_syntax *where = a->query->select.where;
+    COL_TRY(quote_numbers(&quoting, &where, a->err));
+    if (!quoting.quoted) return COL_OK;
+    if (quoting.changes_order)
+        return ADD_REASON(a, "in quotes it could prune more, but as text '10' comes before '9'");
+
+    uint64_t groups;
+    COL_TRY(count_groups_left(a, where, &groups));
+    if (!quoting.has_range && !is_worthwhile(a, (double)groups))
+        COL_TRY(offer_index(a, &(col_diagnosis){.shape = SHAPE_POINTS}, 1, &column));
+    if (!a->report->fix && groups < a->left)
+        COL_TRY(offer(a, NULL, "Quote the numbers", (double)groups));
+    if (!a->report->fix) return COL_OK;
+    COL_TRY(set_where(a, where));
+    return ADD_REASON(a, "in quotes it prunes more, but matches only numbers spelt that way");
 }
 
 /* Once sorted, a column with few values has one in most groups, and those decide any test. */
@@ -283,12 +284,14 @@ static col_status offer_fix(adviser *a, const col_condition *condition) {
     if (bare) COL_TRY(offer_index(a, a->tests, a->test_count, columns));
     if (a->report->fix || (bare && condition->slot_count == 1)) return COL_OK;
 
+    if (condition->slot_count == 1) {
+        if (a->tests->shape == SHAPE_TEXT_AS_NUMBER) COL_TRY(offer_quotes(a, a->tests));
+        if (!a->report->fix) COL_TRY(offer_sort_of_few_values(a));
+    }
+    if (a->report->fix) return COL_OK;
     const col_syntax *origin = NULL;
     COL_TRY(find_origin(a, a->query->select.where, &origin));
-    if (origin && a->test_count == 1 && a->tests->rewrite) COL_TRY(offer_quotes(a, origin));
-    if (!a->report->fix && condition->slot_count == 1) COL_TRY(offer_sort_of_few_values(a));
-    return a->report->fix ? COL_OK
-                          : offer_derived_column(a, origin ? origin : a->query->select.where);
+    return offer_derived_column(a, origin ? origin : a->query->select.where);
 }
 
 /* ---- Each condition ---- */

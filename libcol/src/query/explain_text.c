@@ -134,15 +134,13 @@ static void print_funnel(printer *p) {
     const col_funnel *funnel = &e->funnel;
     buf_puts(p->out, "\nFUNNEL\n");
     print_levels(p);
-    buf_printf(&p->line, "Left %s of ",
-               display_count(pruning_left(&funnel->levels[LEVEL_ROW_GROUPS])).text);
-    add_count(p, funnel->all_groups, "row group");
-    buf_puts(&p->line, ".");
-    if (e->analyzed) {
-        buf_printf(&p->line, " Read %s; ", display_bytes(funnel->counters.bytes_read).text);
-        add_count(p, funnel->counters.row_groups_wasted, "row group");
-        buf_puts(&p->line, " read for nothing.");
-    }
+    buf_printf(&p->line, "Row groups left: %s of %s.",
+               display_count(pruning_left(&funnel->levels[LEVEL_ROW_GROUPS])).text,
+               display_count(funnel->all_groups).text);
+    if (e->analyzed)
+        buf_printf(&p->line, " Read for nothing: %s. Bytes read: %s.",
+                   display_count(funnel->counters.row_groups_wasted).text,
+                   display_bytes(funnel->counters.bytes_read).text);
     end_line(p, 2);
 }
 
