@@ -68,11 +68,15 @@ static col_status gather(col_report *report, col_error *err) {
     else
         choose_tree(schema, chosen);
     COL_TRY(list_columns(report, schema, chosen, err));
+    if (report_shows(report, COL_VERIFY)) {
+        status =
+            report_ask(report, err); /* So that a mistyped filter fails before the long part. */
+        if (status != COL_ECORRUPT) COL_TRY(status);
+        COL_TRY(verify_reader(report->reader, chosen, options->threads, options->cancel,
+                              &report->verification, err));
+    }
     COL_TRY(report_ask(report, err));
-    COL_TRY(report_survey(report, err));
-    if (!report_shows(report, COL_VERIFY)) return COL_OK;
-    return verify_reader(report->reader, chosen, options->threads, options->cancel,
-                         &report->verification, err);
+    return report_survey(report, err);
 }
 
 /* The table is for programs. People get each message whole, however narrow their terminal. */

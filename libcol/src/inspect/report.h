@@ -31,7 +31,8 @@ typedef struct {
     unsigned encodings;                          /* A bit for each col_encoding. */
     uint64_t stream_bytes[STREAM_KIND_COUNT], filter_bytes;
     col_bloom_totals blooms; /* Only if the report shows them. */
-    col_group_range *ranges; /* For each sampled row group; NULL for a nested column. */
+    col_group_range
+        *ranges; /* For each sampled row group; NULL for a nested column, or no sample. */
     double lookup_share;
 } col_column_report;
 
@@ -65,9 +66,9 @@ static inline bool report_has_plots(const col_report *report) {
     return report->options->format == COL_REPORT_HTML;
 }
 
-/* Damage is left for verification to report, if that was asked for; otherwise it is an error. */
+/* Once verification has reported faults, the rest of the report passes over damaged parts. */
 static inline col_status report_excuse(const col_report *report, col_status status) {
-    return status == COL_ECORRUPT && report_shows(report, COL_VERIFY) ? COL_OK : status;
+    return status == COL_ECORRUPT && report->verification.faults.size ? COL_OK : status;
 }
 
 /* ---- Gathering ---- */
@@ -112,5 +113,5 @@ COL_NODISCARD col_show show_summary, show_columns, show_files, show_stripes, sho
 /* The plan's ruling on a row group, whatever level it was made at. */
 const col_ruling *question_ruling(const col_question *question, size_t file, size_t stripe,
                                   uint64_t group);
-/* Plans the filter and the probe of the options. */
+/* Plans the filter and the probe of the options, unless that is done. */
 COL_NODISCARD col_status report_ask(col_report *report, col_error *err);

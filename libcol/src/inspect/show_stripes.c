@@ -38,7 +38,7 @@ static col_status show_per_column(col_report *report, col_page *page, col_part t
 
 #define STATS_ENTRIES(type, stats)                                                                 \
     (col_entry){"values", "values", cell_if((stats).has_count, cell_count((stats).count))},        \
-        (col_entry){"may_have_nulls", "nulls", cell_flag(!(stats).no_nulls)},                      \
+        (col_entry){"may_have_nulls", "may be null", cell_flag(!(stats).no_nulls)},                \
         (col_entry){"min", "min", cell_if((stats).has_bounds, cell_value(type, &(stats).min))},    \
         (col_entry) {                                                                              \
         "max", "max", cell_if((stats).has_bounds, cell_value(type, &(stats).max))                  \

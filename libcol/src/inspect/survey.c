@@ -170,10 +170,14 @@ static col_status choose_sample(col_report *report, col_survey *survey, col_erro
         }
     }
     if (report->sampled_groups <= RANGES_PLOTTED / columns) return COL_OK;
+    if (!report_has_plots(report)) { /* Even one stripe is too much; do without. */
+        report->sampled_groups = 0;
+        return COL_OK;
+    }
     return col_fail(err, COL_ELIMIT,
                     "%s: %" PRIu64
                     " row groups times %zu columns is more than the %d ranges that a "
-                    "report can hold; choose fewer columns or files",
+                    "page can plot; choose fewer columns or files",
                     report->path, report->sampled_groups, columns, RANGES_PLOTTED);
 }
 
@@ -188,7 +192,7 @@ static col_status summarise_column(col_report *report, col_column_report *column
     }
     column->summary = (col_column_summary){.distinct = -1, .raw_bytes = -1};
     if (column->encrypted) return COL_OK; /* What the file shows of it is a mask. */
-    if (type_is_flat(column->type))
+    if (type_is_flat(column->type) && report->sampled_groups)
         ARENA_NEW(column->ranges, &report->arena, report->sampled_groups, err);
     col_column_summary summary;
     col_status status = table_column_stats(reader, NULL, column->type, DISTINCT_MERGED,

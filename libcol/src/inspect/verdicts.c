@@ -46,8 +46,8 @@ col_status report_ask(col_report *report, col_error *err) {
     for (size_t i = 0; i < COL_COUNT(report->questions); i++) {
         bool probing = i > 0;
         const char *text = probing ? report->options->probe : report->options->where;
-        if (!text) continue;
         col_question *question = &report->questions[i];
+        if (!text || question->scan) continue;
         question->key = probing ? "probe" : "where";
         question->title = arena_printf(&report->arena, "%s %s", probing ? "Probe" : "Where", text);
         col_filter *filter = NULL;
