@@ -1,14 +1,10 @@
-/* A large dictionary outgrows the cache, and a lookup is then three dependent misses: the slot, the
- * offsets and the bytes. So strings go through in rounds, one step for all of them at a time, each
- * step fetching ahead for the next. */
 #include "encoding/dictionary.h"
 
 #include "base/bytes.h"
-#include "base/hash.h"
 
 enum {
-    ROUND = 128,
-    FIRST_SLOTS = 4 * ROUND,
+    FIRST_BUCKETS = 32,
+    BUCKET_LOAD = 5,   /* Of eight: about one string in thirty then overflows its bucket. */
     FEW_ENTRIES = 256, /* Up to here, short strings are looked up without hashing them in full. */
     RECENT_BITS = 9,
     SHORT_WORDS = 3,
@@ -19,81 +15,45 @@ typedef struct {
     uint32_t size_plus_one, code;
 } recent_entry;
 
-static size_t slot_mask(const col_dictionary *d) {
-    return BUF_COUNT(&d->slots, uint64_t) - 1;
-}
-
-static bool grow_slots(col_dictionary *d, size_t slot_count) {
-    col_buf old = d->slots, grown = {0};
-    uint64_t *slots = buf_reset(&grown, slot_count * sizeof *slots);
-    if (!slots) return false;
-    memset(slots, 0, grown.size);
-    for (size_t i = 0; i < BUF_COUNT(&old, uint64_t); i++) {
-        uint64_t slot = BUF_ITEMS(&old, uint64_t)[i];
-        if (!slot) continue;
-        size_t at = slot >> 32 & (slot_count - 1);
-        while (slots[at]) at = (at + 1) & (slot_count - 1);
-        slots[at] = slot;
-    }
-    buf_free(&old);
-    d->slots = grown;
+static bool grow_buckets(col_dictionary *d) {
+    size_t count = COL_MAX(d->bucket_count * 2, FIRST_BUCKETS);
+    col_buf memory = {0};
+    if (!buf_reset(&memory, (count + 1) * sizeof(col_bucket))) return false;
+    col_bucket *buckets = (void *)(memory.data + -(uintptr_t)memory.data % _Alignof(col_bucket));
+    memset(buckets, 0, count * sizeof *buckets);
+    if (!d->kernels) d->kernels = dictionary_kernels(cpu_best());
+    d->kernels->rehash(d->buckets, d->bucket_count, buckets, count);
+    buf_free(&d->slots);
+    d->slots = memory;
+    d->buckets = buckets;
+    d->bucket_count = count;
     return true;
 }
 
-/* Makes room for a round in which every string is new. */
-static bool reserve_round(col_dictionary *d, size_t bytes, col_buf *new_hashes) {
-    size_t slot_count = BUF_COUNT(&d->slots, uint64_t);
-    if (d->count + ROUND > slot_count / 2 && !grow_slots(d, COL_MAX(slot_count * 2, FIRST_SLOTS)))
-        return false;
+/* At most DICTIONARY_ROUND strings. */
+static bool encode_round(col_dictionary *d, const col_str *strings, size_t count, uint32_t *codes,
+                         col_buf *new_hashes) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < count; i++) bytes += strings[i].len;
+    if (d->count + count > d->bucket_count * BUCKET_LOAD && !grow_buckets(d)) return false;
     if (d->offsets.size == 0) buf_append(&d->offsets, &(uint32_t){0}, sizeof(uint32_t));
-    return buf_reserve(&d->bytes, bytes) && buf_reserve(&d->offsets, ROUND * sizeof(uint32_t)) &&
-           buf_reserve(new_hashes, ROUND * sizeof(uint64_t)) && !d->offsets.failed;
-}
+    uint64_t *hashes = buf_reserve(new_hashes, count * sizeof *hashes);
+    if (!hashes || !buf_reserve(&d->bytes, bytes) ||
+        !buf_reserve(&d->offsets, count * sizeof(uint32_t)) || d->offsets.failed)
+        return false;
 
-static inline bool same_bytes(col_str a, col_str b) {
-    if (a.len != b.len) return false;
-    if (a.len > 16) return memcmp(a.ptr, b.ptr, a.len) == 0;
-    if (a.len < 8) return ((load_u64(a.ptr) ^ load_u64(b.ptr)) & low_bits(8 * a.len)) == 0;
-    return !((load_u64(a.ptr) ^ load_u64(b.ptr)) |
-             (load_u64(a.ptr + a.len - 8) ^ load_u64(b.ptr + a.len - 8)));
-}
-
-COL_INLINE uint32_t find_or_add(col_dictionary *d, col_str s, uint64_t hash, col_buf *new_hashes) {
-    uint64_t *slots = BUF_ITEMS(&d->slots, uint64_t);
-    size_t mask = slot_mask(d), at = hash >> 32 & mask;
-    for (; slots[at]; at = (at + 1) & mask) {
-        uint32_t code = (uint32_t)slots[at] - 1;
-        if ((slots[at] ^ hash) >> 32 == 0 && same_bytes(dictionary_entry(d, code), s)) return code;
-    }
-    str_copy_loose(d->bytes.data + d->bytes.size, s);
-    d->bytes.size += s.len;
-    slots[at] = hash >> 32 << 32 | ++d->count;
-    BUF_ITEMS(&d->offsets, uint32_t)[d->count] = (uint32_t)d->bytes.size;
-    d->offsets.size += sizeof(uint32_t);
-    store_u64(new_hashes->data + new_hashes->size, hash);
-    new_hashes->size += sizeof hash;
-    return d->count - 1;
-}
-
-__attribute__((flatten)) static void encode_round(col_dictionary *d, const col_str *strings,
-                                                  size_t count, uint32_t *codes,
-                                                  col_buf *new_hashes) {
-    const uint64_t *slots = BUF_ITEMS(&d->slots, uint64_t);
-    const uint32_t *offsets = BUF_ITEMS(&d->offsets, uint32_t);
-    size_t mask = slot_mask(d);
-    uint64_t hashes[ROUND];
-    for (size_t i = 0; i < count; i++) {
-        hashes[i] = hash_bytes(strings[i].ptr, strings[i].len);
-        __builtin_prefetch(&slots[hashes[i] >> 32 & mask]);
-    }
-    for (size_t i = 0; i < count; i++) {
-        uint64_t slot = slots[hashes[i] >> 32 & mask];
-        uint32_t likely = (slot ^ hashes[i]) >> 32 || !slot ? 0 : (uint32_t)slot - 1;
-        const uint8_t *entry = d->bytes.data + offsets[likely];
-        __builtin_prefetch(entry);
-        __builtin_prefetch(entry + COL_MIN(strings[i].len, COL_SLACK));
-    }
-    for (size_t i = 0; i < count; i++) codes[i] = find_or_add(d, strings[i], hashes[i], new_hashes);
+    col_string_table table = {d->buckets,
+                              d->bucket_count - 1,
+                              (char *)d->bytes.data,
+                              BUF_ITEMS(&d->offsets, uint32_t),
+                              d->count,
+                              hashes};
+    d->kernels->encode(&table, strings, count, codes);
+    new_hashes->size += (table.count - d->count) * sizeof *hashes;
+    d->count = table.count;
+    d->offsets.size = (d->count + (size_t)1) * sizeof(uint32_t);
+    d->bytes.size = table.offsets[d->count];
+    return true;
 }
 
 /* Flags and categories: a few short strings in no order, where branching on the length, as any
@@ -134,9 +94,8 @@ static bool encode_few(col_dictionary *d, const col_str *strings, size_t count, 
         recent_entry missed, *place;
         i += encode_recent(d, strings + i, count - i, codes + i, &missed, &place);
         if (i == count || !place) break;
-        if (!reserve_round(d, strings[i].len, new_hashes)) return false;
-        missed.code = codes[i] =
-            find_or_add(d, strings[i], hash_bytes(strings[i].ptr, strings[i].len), new_hashes);
+        if (!encode_round(d, strings + i, 1, codes + i, new_hashes)) return false;
+        missed.code = codes[i];
         *place = missed;
         i++;
     }
@@ -150,17 +109,14 @@ bool dictionary_encode(col_dictionary *d, const col_str *strings, size_t count, 
     if (d->count <= FEW_ENTRIES && !encode_few(d, strings, count, codes, new_hashes, &done))
         return false;
     for (size_t n; done < count; done += n) {
-        n = COL_MIN(count - done, ROUND);
-        size_t bytes = 0;
-        for (size_t i = 0; i < n; i++) bytes += strings[done + i].len;
-        if (!reserve_round(d, bytes, new_hashes)) return false;
-        encode_round(d, strings + done, n, codes + done, new_hashes);
+        n = COL_MIN(count - done, DICTIONARY_ROUND);
+        if (!encode_round(d, strings + done, n, codes + done, new_hashes)) return false;
     }
     return true;
 }
 
 void dictionary_clear(col_dictionary *d) {
-    if (d->count) memset(d->slots.data, 0, d->slots.size);
+    if (d->count) memset(d->buckets, 0, d->bucket_count * sizeof *d->buckets);
     d->bytes.size = d->offsets.size = d->recent.size = d->count = 0;
 }
 
@@ -169,4 +125,5 @@ void dictionary_free(col_dictionary *d) {
     buf_free(&d->offsets);
     buf_free(&d->slots);
     buf_free(&d->recent);
+    *d = (col_dictionary){0};
 }

@@ -2,13 +2,17 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "kernel/dictionary.h"
 
 typedef struct {     /* Starts zeroed. */
     col_buf bytes;   /* The entries, end to end. */
     col_buf offsets; /* uint32_t: count + 1 of them. */
-    col_buf slots;   /* Open addressing; 32 bits of hash above code + 1. */
+    col_buf slots;   /* The memory of the buckets. */
     col_buf recent;  /* While there are few entries: the short ones, by their bytes. */
     uint32_t count;
+    col_bucket *buckets;
+    size_t bucket_count;
+    const col_dictionary_kernels *kernels;
 } col_dictionary;
 
 enum { DICTIONARY_MOST_BYTES = INT32_MAX };
