@@ -46,6 +46,17 @@ static const struct load_case {
      .status = COL_EINVAL,
      .message = "--where"},
 
+    {"a name selected twice",
+     people,
+     {.select = "*, id + 1 AS ID"},
+     .status = COL_EINVAL,
+     .message = "two columns are named"},
+
+    {"a bloom filter on a partition",
+     people,
+     {.partition_by = "city", .bloom = "id,city:0.1"},
+     .status = COL_EINVAL,
+     .message = "\"city\" is a partition column"},
     {"dynamic partitions",
      people,
      {.partition_by = "city"},

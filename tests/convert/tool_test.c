@@ -85,6 +85,8 @@ static const struct tool_case {
      "_col1:string",
      "_col0,_col1\n1,2.50\n2,-\n"},
     {"a bad row", {"IN", "-o", "OUT", "--type", "price=double"}, 1, "line 4", NULL},
+    {"the input as the output", {"IN", "-o", "IN", "--overwrite"}, 1, "its own input", NULL},
+    {"the rejects as the output", {"IN", "-o", "OUT", "--rejects", "OUT"}, 1, "other than", NULL},
     {"a missing input", {"no such file", "-o", "OUT"}, 1, "no such file: cannot open", NULL},
     {"a message cannot drive the terminal", {"\033[2J", "-o", "OUT"}, 1, "colconvert: \\", NULL},
     {"help", {"--help"}, 0, "Examples:", NULL},

@@ -1,8 +1,6 @@
 /* Loading from ORC files and tables, reading only the columns and row groups that are needed. */
 #include "convert/load.h"
 
-#include <sys/stat.h>
-
 #include "scan/scan.h"
 #include "table/open.h"
 
@@ -42,12 +40,6 @@ static col_status choose_columns(col_load *load, const col_type *schema, col_sca
         if (all || needed[i]) columns[request->column_count++] = &schema->children[i];
     request->columns = columns;
     return COL_OK;
-}
-
-static bool is_same_file(const char *a, const char *b) {
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
 }
 
 /* A table that is rewritten onto itself keeps its partitions, unless the options say otherwise. */

@@ -21,6 +21,24 @@ typedef struct {
     col_text_options text;
 } input_list;
 
+bool is_same_file(const char *a, const char *b) {
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+/* Rewriting ORC in place is routine, but text would be gone for good. */
+static col_status check_output(const input_list *in, const char *output, col_error *err) {
+    const char *rejects = in->text.rejects;
+    if (rejects && (strcmp(rejects, output) == 0 || is_same_file(rejects, output)))
+        return col_fail(err, COL_EINVAL, "%s: --rejects needs a file other than the output",
+                        output);
+    for (size_t i = 0; i < in->count && !in->are_orc; i++)
+        if (is_same_file(strcmp(in->paths[i], "-") == 0 ? "/dev/stdin" : in->paths[i], output))
+            return col_fail(err, COL_EINVAL, "%s: the output would replace its own input", output);
+    return COL_OK;
+}
+
 static col_status survey(input_list *in, const col_text_options *text, col_error *err) {
     if (!in->count) return col_fail(err, COL_EINVAL, "there is no input");
     COL_TRY(options_copy(&in->text, sizeof in->text, text, err));
@@ -117,6 +135,7 @@ col_status col_convert(const char *const *inputs, size_t input_count, const char
     input_list in = {.paths = inputs, .count = input_count};
     col_load load = {0};
     col_status status = survey(&in, text, err);
+    if (status == COL_OK && output) status = check_output(&in, output, err);
     if (status != COL_OK) return load_end(&load, status, summary);
     for (bool again = true; again;) {
         status = load_begin(&load, output, options, err);

@@ -32,11 +32,42 @@ bool load_keeps_splits(const col_load *load) {
     return !load->where && !load->items && !will_sort(load);
 }
 
+static col_status check_selected_names(const col_type *schema, col_error *err) {
+    for (uint32_t i = 0; i < schema->child_count; i++) {
+        col_str name = str_from(schema->children[i].name);
+        for (uint32_t j = 0; j < i; j++)
+            if (names_match(name, str_from(schema->children[j].name)))
+                return col_fail(err, COL_EINVAL,
+                                "--select: two columns are named \"%s\"; rename one with AS",
+                                name.ptr);
+    }
+    return COL_OK;
+}
+
+/* Otherwise the layout, which knows only the files' columns, would call the name unknown. */
+static col_status check_blooms(col_load *load, const col_target *target, col_error *err) {
+    col_name_item *items;
+    size_t count;
+    if (!target->partition_count || !load->options.bloom || !*load->options.bloom) return COL_OK;
+    COL_TRY(name_list_parse(&load->arena, load->options.bloom, ':', &items, &count, err));
+    for (size_t i = 0; i < count; i++) {
+        col_str name = str_from(items[i].name);
+        if (type_field(target->schema, name) && !type_field(target->file_schema, name))
+            return col_fail(err, COL_EINVAL,
+                            "\"%s\" is a partition column, which prunes without a filter",
+                            name.ptr);
+    }
+    return COL_OK;
+}
+
 static col_status apply_expressions(const col_load *load, col_source **source, col_error *err) {
     if (!load->where && !load->items) return COL_OK;
     col_source *input = *source;
     *source = NULL;
-    return expr_source(input, load->where, load->items, load->item_count, source, err);
+    const char *options = load->where ? "--where or --select" : "--select";
+    COL_TRY_WITHIN(expr_source(input, load->where, load->items, load->item_count, source, err), err,
+                   "%s", load->items ? options : "--where");
+    return load->items ? check_selected_names((*source)->schema, err) : COL_OK;
 }
 
 /* The partition's number comes first, if there is one. */
@@ -84,6 +115,7 @@ static col_status write_rows(col_load *load, col_partitions *partitions, col_sou
                              .scratch_directory = txn_scratch_directory(load->txn),
                              .threads = o->threads,
                              .cancel = o->cancel};
+    COL_TRY_WITHIN(check_blooms(load, target, err), err, "--bloom");
     COL_TRY(layout_init(&layout, &load->arena, target->file_schema, o, err));
     COL_TRY_WITHIN(plan_sort_keys(load, target, &sort, err), err, "--sort-by");
     COL_TRY(describe_schema(target->schema, &load->summary.schema, err));

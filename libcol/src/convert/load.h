@@ -51,5 +51,6 @@ col_status load_end(col_load *load, col_status status, col_write_summary *summar
 
 COL_NODISCARD col_status load_read_options(col_load *load, const col_write_options *options,
                                            col_error *err);
+bool is_same_file(const char *a, const char *b);
 /* Sets the threads, the stripe size and the sort's memory so that they fit the memory limit. */
 void load_budget(col_load *load, bool sorts);

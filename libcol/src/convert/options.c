@@ -11,6 +11,7 @@ enum {
     DEFAULT_MAX_FILES = 100000,
     DEFAULT_FILE_SIZE = 512 << 20,
     DEFAULT_SORT_MEMORY = 256 << 20,
+    FIXED_COSTS = 14 << 20,     /* Code, stacks, the sample of the text, and blocks being read. */
     SMALLEST_STRIPE = 64 << 10, /* That a memory limit can force. */
     STRIPES_PER_THREAD = 4,     /* A thread's input, builder and sealed stripes, in stripe sizes. */
 };
@@ -90,8 +91,9 @@ void load_budget(col_load *load, bool sorts) {
         load->sort_memory = DEFAULT_SORT_MEMORY;
         return;
     }
-    load->sort_memory = COL_MAX(o->memory_limit / 2, 1);
-    uint64_t affordable = (sorts ? o->memory_limit / 2 : o->memory_limit) / STRIPES_PER_THREAD;
+    uint64_t usable = o->memory_limit - COL_MIN(o->memory_limit / 2, FIXED_COSTS);
+    load->sort_memory = div_ceil(usable, 2);
+    uint64_t affordable = (sorts ? usable / 2 : usable) / STRIPES_PER_THREAD;
     if (!o->stripe_size)
         o->stripe_size = COL_MIN(usual_stripe, COL_MAX(affordable / 2, SMALLEST_STRIPE));
     o->threads = (uint32_t)COL_MIN(o->threads, COL_MAX(affordable / o->stripe_size, 1));

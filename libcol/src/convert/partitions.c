@@ -39,8 +39,9 @@ static size_t count_distinct(const col_partitions *p, size_t level, uint64_t *ha
     return distinct;
 }
 
-/* Blames the column with the most values. */
-static col_status fail_too_many(col_partitions *p, col_error *err) {
+/* A failure blames the column with the most values. */
+static col_status check_count(col_partitions *p, col_error *err) {
+    if (count_found(p) <= COL_MIN(p->options->max_partitions, p->options->max_files)) return COL_OK;
     uint64_t *hashes;
     ARENA_ARRAY(hashes, &p->arena, count_found(p), err);
     size_t worst = 0, most = 0;
@@ -119,14 +120,13 @@ static col_status add_partition(col_partitions *p, const col_batch *batch, size_
     *found = (col_found_partition){values, 0};
     empty->values = values;
     empty->number = (int64_t)count_found(p) - 1;
-    if (count_found(p) > COL_MIN(p->options->max_partitions, p->options->max_files))
-        return fail_too_many(p, err);
-    return COL_OK;
+    return check_count(p, err);
 }
 
 /* With the lock held. */
 static col_status number_rows(col_partitions *p, const col_batch *batch, const uint64_t *hashes,
                               int64_t *numbers, col_error *err) {
+    COL_TRY(check_count(p, err)); /* Another thread may have passed the limit. */
     for (size_t row = 0; row < batch->rows; row++) {
         if (3 * count_found(p) >= p->slot_count) COL_TRY(grow_slots(p, err));
         size_t mask = p->slot_count - 1;

@@ -152,7 +152,7 @@ static void feed(regrouper *r) {
     for (feeder *f = r->feeders; f < r->feeders + r->feeder_count; f++) {
         if (f->in_use) continue;
         if (f->state == FEEDER_FREE && !unused) unused = f;
-        if (f->state == FEEDER_READING && f->pieces.bytes < r->split_bytes &&
+        if (f->state == FEEDER_READING && f->pieces.bytes <= r->split_bytes / 2 &&
             (!earliest || f->split < earliest->split))
             earliest = f;
     }
