@@ -137,7 +137,7 @@ static void integers_survive_any_batching_on_every_cpu(void **state) {
 static void varints_match_the_plain_loop_on_every_cpu(void **state) {
     (void)state;
     enum { COUNT = 500 };
-    int64_t values[COUNT], got[COUNT];
+    int64_t values[COUNT], got[COUNT + RUN_SLACK];
     uint8_t plain[COUNT * 10], bytes[COUNT * 10 + COL_SLACK] = {0};
     for (uint64_t round = 0, seed = 2; round < 560; round++) {
         uint8_t *end = plain;

@@ -5,9 +5,11 @@ enum {
     REST_AFTER_MISS = 3, /* Chunks stored untried after one that did not compress. */
 };
 
-/* Every read pays for decompression, so the fast codecs have to earn it. */
+/* Every read pays for decompression, so it has to be earned. Snappy is at its slowest, both ways,
+ * on just the data that it barely shrinks; the strong codecs are chosen for size. */
 static bool compression_pays(col_codec codec, size_t plain, size_t packed) {
-    return packed < plain - plain / (codec == CODEC_SNAPPY || codec == CODEC_LZ4 ? 8 : 32);
+    size_t least_share = codec == CODEC_SNAPPY ? 3 : codec == CODEC_LZ4 ? 8 : 32;
+    return packed < plain - plain / least_share;
 }
 
 static col_status write_chunk(col_chunker *chunker, const uint8_t *plain, size_t size,

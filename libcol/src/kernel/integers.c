@@ -169,15 +169,42 @@ static inline uint64_t varint_ends(const uint8_t *in, const uint8_t *end) {
     return ~continued & low_bits((size_t)(end - in));
 }
 
-static inline uint64_t varint_value(const uint8_t *in, size_t length) {
-#ifdef __AVX2__
-    return _pext_u64(_bzhi_u64(load_u64(in), (unsigned)length * 8), ~CONTINUATION_BITS);
-#else
-    uint64_t word = load_u64(in) & low_bits(length * 8) & ~CONTINUATION_BITS;
+/* From the eight bytes at which a varint starts, to its value. */
+static inline int64_t varint_value(uint64_t word) {
+    uint64_t ends = ~word & CONTINUATION_BITS;
+    word &= (ends ^ (ends - 1)) & ~CONTINUATION_BITS;
     word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
     word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
-    return (word & 0x0fffffff) | (word >> 32) << 28;
+    return unzigzag((word & 0x0fffffff) | (word >> 32) << 28);
+}
+
+/* Drops the ends that follow the first varint of more than eight bytes. */
+static inline uint64_t short_varint_ends(uint64_t ends) {
+    uint64_t continued = ~ends & ~ends >> 1;
+    continued &= continued >> 2;
+    continued &= continued >> 4;
+    return ends & (continued - 1) & ~continued;
+}
+
+/* The first `count` of the ends, which must have more than that. */
+static inline uint64_t first_ends(uint64_t ends, size_t count) {
+#ifdef __AVX2__
+    return _pdep_u64(low_bits(count), ends);
+#else
+    uint64_t rest = ends;
+    while (count--) rest &= rest - 1;
+    return ends ^ rest;
 #endif
+}
+
+/* Copies out the word at which each varint starts, for decoding as vectors later. It goes eight at
+ * a time, so that the loop is predictable. */
+static inline void copy_varint_words(const uint8_t *in, uint64_t ends, size_t count, int64_t *out) {
+    uint64_t starts = ends << 1 | 1;
+    for (size_t i = 0; i < count; i += 8)
+#pragma GCC unroll 8
+        for (size_t k = i; k < i + 8; k++, starts &= starts - 1)
+            out[k] = (int64_t)load_u64(in + __builtin_ctzll(starts | (uint64_t)1 << 63));
 }
 
 static inline int32_t unzigzag_small(uint32_t value) {
@@ -187,50 +214,40 @@ static inline int32_t unzigzag_small(uint32_t value) {
 static size_t varints_read(const uint8_t **in, const uint8_t *end, size_t count,
                            int64_t *restrict out) {
     const uint8_t *restrict at = *in;
-    size_t done = 0;
-    for (uint64_t ends; done < count && (ends = varint_ends(at, end));) {
-        size_t used = 0;
+    size_t done = 0, decoded = 0;
+    for (uint64_t ends; done < count && (ends = short_varint_ends(varint_ends(at, end)));) {
+        size_t here = (size_t)__builtin_popcountll(ends);
+        if (here > count - done) ends = first_ends(ends, here = count - done);
         /* Prices and quantities often keep to one length, and then no scanning is needed. */
-        if (ends == UINT64_MAX && count - done >= 64) {
+        if (decoded == done && ends == UINT64_MAX) {
             for (size_t i = 0; i < 64; i++) out[done + i] = unzigzag_small(at[i]);
-            done += used = 64;
-        } else if (ends == 0xaaaaaaaaaaaaaaaa && count - done >= 32) {
+            decoded += here;
+        } else if (decoded == done && ends == 0xaaaaaaaaaaaaaaaa) {
             for (size_t i = 0; i < 32; i++)
                 out[done + i] = unzigzag_small((at[2 * i] & 0x7fU) | (uint32_t)at[2 * i + 1] << 7);
-            done += 32;
-            used = 64;
+            decoded += here;
         } else {
-            size_t stop = COL_MIN(count, done + (size_t)__builtin_popcountll(ends));
-            for (size_t next; done < stop; used = next, ends &= ends - 1) {
-                next = (size_t)__builtin_ctzll(ends) + 1;
-                if (COL_UNLIKELY(next - used > 8)) break;
-                out[done++] = unzigzag(varint_value(at + used, next - used));
-            }
-            if (used == 0) break;
+            copy_varint_words(at, ends, here, out + done);
         }
-        at += used;
+        done += here;
+        at += bit_width(ends);
     }
+    for (size_t i = decoded; i < done; i++) out[i] = varint_value((uint64_t)out[i]);
     *in = at;
     return done;
 }
 
 static size_t varints_skip(const uint8_t **in, const uint8_t *end, size_t count) {
+    const uint8_t *at = *in, *block = at;
     size_t left = count;
-    for (uint64_t ends; left && (ends = varint_ends(*in, end));) {
+    for (; left && block < end; block += 64) {
+        uint64_t ends = varint_ends(block, end);
         size_t here = (size_t)__builtin_popcountll(ends);
-        if (here <= left) {
-            *in += bit_width(ends);
-            left -= here;
-            continue;
-        }
-#ifdef __AVX2__
-        ends = _pdep_u64((uint64_t)1 << (left - 1), ends);
-#else
-        while (--left) ends &= ends - 1;
-#endif
-        *in += __builtin_ctzll(ends) + 1;
-        return count;
+        if (here > left) ends = first_ends(ends, here = left);
+        if (ends) at = block + bit_width(ends);
+        left -= here;
     }
+    *in = at;
     return count - left;
 }
 

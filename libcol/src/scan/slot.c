@@ -3,7 +3,7 @@
 #include "scan/reader.h"
 
 enum {
-    SPARSE_DECIMALS = 10
+    SPARSE_DECIMALS = 32
 }; /* With fewer than one in so many wanted, the rest are passed over. */
 
 static col_status init_tree(col_column_reader *r, const col_type *type, col_arena *arena,
