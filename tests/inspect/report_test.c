@@ -74,6 +74,7 @@ static void reports_on_a_table(void **state) {
         json_on(table, (col_inspect_options){.sections = ALL_SECTIONS, .where = "spread = 3"});
     assert_has(&json, "\"partition_count\": 25,");
     assert_has(&json, "\"fault_count\": 0");
+    assert_has(&json, "\"name\":\"spread=3/");
     assert_int_equal(count_in(&json, "\"verdict\":\"all\""), 1);
     assert_int_equal(count_in(&json, "\"cause\":\"partition\""), 24);
     assert_true(number_in(&json, "\"column\":\"spread\"", "lookup_share") == 1.0 / 25);

@@ -48,6 +48,7 @@ static col_status join_traits(col_report *report, col_trait (*trait_of)(const co
     size_t count = 0;
     *out = NULL;
     for (size_t f = 0; f < report->reader->file_count && count < VARIANTS_NAMED; f++) {
+        if (!report->reader->files[f].file->size) continue; /* Hive leaves empty files. */
         size_t match = 0;
         seen[count] = trait_of(report->reader->files[f].file);
         while (strcmp(seen[match].text, seen[count].text) != 0) match++;
@@ -111,6 +112,16 @@ col_status show_summary(col_report *report, col_page *page, col_error *err) {
     return status;
 }
 
+/* Leaves out the folders that the path shares with the table's or the glob's. */
+static const char *name_within(const char *table, const char *path) {
+    const char *name = path;
+    for (; *path && (*path == *table || (*path == '/' && !*table)); path++) {
+        if (*path == '/') name = path + 1;
+        if (!*table++) break;
+    }
+    return name;
+}
+
 col_status show_files(col_report *report, col_page *page, col_error *err) {
     const col_reader *reader = report->reader;
     bool numbered_below = report->options->sections & ~(unsigned)COL_VERIFY ||
@@ -123,7 +134,8 @@ col_status show_files(col_report *report, col_page *page, col_error *err) {
         col_trait format = format_of(file), writer = writer_of(file);
         col_entry row[] = {
             file_entry(report, f),
-            {"path", "path", cell_text(file->path)},
+            {"path", NULL, cell_text(file->path)},
+            {"name", "name", cell_text(name_within(report->path, file->path))},
             {"rows", "rows", cell_count(file->rows)},
             {"bytes", "size", cell_bytes(file->size)},
             {"stripe_count", "stripes", cell_count(file->stripe_count)},
