@@ -163,7 +163,8 @@ static col_status export_bytes(packing *p, const col_vector *vector, uint32_t *o
     const char *run;
     uint64_t size = k->string_offsets(&rows, offsets, &run);
     if (size > p->exporter->max_offset) return fail_too_large(err);
-    if (run && vector->blob && size >= vector->blob->capacity / 2) {
+    /* A blob that the consumer kept would cost its producer fresh pages, and more than a copy. */
+    if (run && vector->blob && p->exporter->pool.recycling && size >= vector->blob->capacity / 2) {
         p->parcel->bytes += size;
         return share_blob(p, vector->blob, run, out, err);
     }

@@ -58,6 +58,7 @@ static bool next_slab(col_slab_pool *pool, size_t needed) {
     }
     pool->count = kept;
     pool->used = kept ? pool->slabs[0]->capacity : 0; /* In case no new one can be had. */
+    pool->recycling = found != NULL;
     if (!found) {
         if (!(found = slab_new(size))) return false;
         pool->allocated += size;
@@ -90,7 +91,10 @@ static void *carve_held(col_slab_pool *pool, col_hold **holds, size_t size) {
 }
 
 col_parcel *parcel_new(col_slab_pool *pool) {
-    if (pool->count && slab_is_idle(pool->slabs[0])) pool->used = 0;
+    if (pool->count && slab_is_idle(pool->slabs[0])) {
+        pool->used = 0;
+        pool->recycling = true;
+    }
     col_hold *holds = NULL;
     col_parcel *parcel = carve_held(pool, &holds, sizeof *parcel);
     if (parcel) *parcel = (col_parcel){.holds = holds, .bytes = sizeof *parcel};

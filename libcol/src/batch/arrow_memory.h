@@ -26,6 +26,7 @@ typedef struct {                 /* Starts zeroed, and belongs to one thread at 
     size_t count;
     size_t used;      /* Of the first slab. */
     size_t allocated; /* Ever. */
+    bool recycling;   /* The consumer has lately been releasing its batches. */
 } col_slab_pool;
 
 /* These fail only when out of memory. A pool fills one parcel at a time. */
