@@ -68,8 +68,10 @@ static table random_table(uint64_t *seed) {
     uint64_t crlf_share = random_below(seed, 3), odd_rate = rows * (1 + random_below(seed, 3));
     kind kinds[MOST_COLUMNS];
     unsigned digits[MOST_COLUMNS];
+    bool is_sparse[MOST_COLUMNS];
     for (size_t c = 0; c < width; c++) {
         kinds[c] = (kind)COL_MIN(random_below(seed, KINDS + 2), WORDS);
+        is_sparse[c] = c && random_below(seed, 4) == 0;
         digits[c] = 1 + (unsigned)random_below(seed, 18);
         buf_printf(&t.text, "c%zu%c", c, c + 1 < width ? separator : '\n');
         sprintf(t.schema + strlen(t.schema), "%sc%zu:string", c ? "," : "", c);
@@ -80,7 +82,7 @@ static table random_table(uint64_t *seed) {
             cell.size = 0;
             if (c && random_below(seed, odd_rate) == 0)
                 buf_puts(&cell, oddities[random_below(seed, COL_COUNT(oddities))]);
-            else
+            else if (!is_sparse[c] || random_below(seed, 8) == 0)
                 write_value(kinds[c], digits[c], seed, &cell);
             if (c) buf_push(&t.text, (uint8_t)separator);
             write_cell(buf_str(&cell), separator, always_quoted, &t.text);

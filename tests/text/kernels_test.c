@@ -1,7 +1,11 @@
 /* The text kernels of each CPU target, against plain loops and the general parsers. */
+#include <stdio.h>
+
+#include "base/bytes.h"
 #include "kernel/delimit.h"
 #include "kernel/digits.h"
 #include "support/test.h"
+#include "text/spelling.h"
 #include "type/number.h"
 #include "type/utf8.h"
 
@@ -89,10 +93,10 @@ typedef struct {
     col_cells cells;
 } column;
 
-typedef char *(*cell_writer)(char *out, uint64_t *seed, col_number_shape shape);
+typedef char *(*cell_writer)(char *out, uint64_t *seed, col_fixed_shape shape);
 
 /* Half of the cells are then damaged in one byte. */
-static void fill_column(column *c, cell_writer write, uint64_t *seed, col_number_shape shape) {
+static void fill_column(column *c, cell_writer write, uint64_t *seed, col_fixed_shape shape) {
     *c = (column){.marks = {UINT32_MAX}};
     char *text = c->memory + COL_SLACK, *out = text;
     for (size_t r = 0; r < CELLS; r++) {
@@ -128,23 +132,18 @@ static void check_column(const column *c, col_type type, const void *values, uin
             memcmp(&wanted, (const char *)values + r * width, width) != 0)
             fail_msg("\"%.*s\" was %s", STR_QUOTE(cell), taken ? "misread" : "not taken");
         size_t sign = cell.ptr[0] == '-';
-        if (type.kind == KIND_DECIMAL || type.kind == KIND_DOUBLE)
+        if (type.kind == KIND_DECIMAL)
             assert_true(cell.ptr[sign] != '0' || cell.len == sign + 1 || cell.ptr[sign + 1] == '.');
     }
 }
 
-static char *write_fixed(char *out, uint64_t *seed, col_number_shape shape) {
+static char *write_fixed(char *out, uint64_t *seed, col_fixed_shape shape) {
     uint64_t digits = 1 + random_below(seed, shape.whole_digits + shape.scale);
     col_i128 magnitude = random_below(seed, (uint64_t)powers_of_ten[digits]);
     return print_decimal(out, random_below(seed, 2) ? magnitude : -magnitude, shape.scale);
 }
 
-static char *write_real(char *out, uint64_t *seed, col_number_shape shape) {
-    shape.scale = (unsigned)random_below(seed, shape.scale + 1);
-    return write_fixed(out, seed, shape);
-}
-
-static char *write_date(char *out, uint64_t *seed, col_number_shape shape) {
+static char *write_date(char *out, uint64_t *seed, col_fixed_shape shape) {
     (void)shape;
     col_type type = type_make(KIND_DATE);
     char *end =
@@ -153,7 +152,7 @@ static char *write_date(char *out, uint64_t *seed, col_number_shape shape) {
     return end;
 }
 
-static char *write_timestamp(char *out, uint64_t *seed, col_number_shape shape) {
+static char *write_timestamp(char *out, uint64_t *seed, col_fixed_shape shape) {
     out = write_date(out, seed, shape);
     for (int part = 0; part < 3; part++) {
         *out++ = part ? ':' : " T"[random_below(seed, 2)];
@@ -164,17 +163,42 @@ static char *write_timestamp(char *out, uint64_t *seed, col_number_shape shape) 
     return shape.scale % 2 ? stpcpy(out, "Z") : out;
 }
 
-static void check_reals(const col_digits_kernels *kernels, const column *c,
-                        col_number_shape shape) {
-    uint64_t digits[64], read;
-    int64_t scales[64];
-    double values[CELLS] = {0};
-    kernels->real(c->cells, shape, (col_reals){digits, scales}, &read);
-    for (size_t r = 0; r < CELLS; r++)
-        if (read >> r & 1)
-            values[r] = scales[r] < 0 ? -double_from_digits(digits[r], (int)scales[r] + 1)
-                                      : double_from_digits(digits[r], (int)-scales[r]);
-    check_column(c, type_make(KIND_DOUBLE), values, read);
+/* Random doubles to 1 to 17 digits, and random digits that may be no double's. */
+static char *write_real(char *out, uint64_t *seed, col_fixed_shape shape) {
+    if (random_below(seed, 4) == 0) return write_fixed(out, seed, shape);
+    double value = random_below(seed, 8) ? (double)(random_next(seed) >> 11)
+                                         : 0x1p53 - (double)random_below(seed, 3);
+    value = ldexp(random_below(seed, 2) ? value : -value, -3 - (int)random_below(seed, 80));
+    return out + sprintf(out, "%.*g", (int)COL_MIN(1 + random_below(seed, 30), 17), value);
+}
+
+static void reads_reals(void **state) {
+    (void)state;
+    column c;
+    double values[64];
+    size_t intact = 0, taken = 0;
+    for (uint64_t seed = 4, round = 0, read; round < 3000; round++) {
+        col_fixed_shape shape = {.scale = (unsigned)random_below(&seed, 17)};
+        shape.whole_digits = 17 - shape.scale;
+        fill_column(&c, write_real, &seed, shape);
+        digits_kernels((col_cpu)(round % (cpu_best() + 1)))
+            ->real(c.cells, (col_real_shape){'.', true, 99, 1e22}, values, &read);
+        for (size_t r = 0; r < CELLS; r++) {
+            intact += c.is_intact[r];
+            if (!(read >> r & 1)) continue;
+            taken += c.is_intact[r];
+            char text[LONGEST_CELL];
+            snprintf(text, sizeof text, "%.*s", STR_QUOTE(cell_of(&c, r)));
+            col_numeral numeral;
+            double general, wanted = strtod(text, NULL);
+            if (load_u64(&wanted) != load_u64(&values[r]) ||
+                !numeral_scan(str_from(text), (col_marks){.point = '.'}, &numeral) ||
+                numeral.padded || !numeral_to_real(&numeral, KIND_DOUBLE, &general) ||
+                general != wanted)
+                fail_msg("\"%s\" was read as %.17g", text, values[r]);
+        }
+    }
+    assert_true(taken > intact / 2); /* The rest have a scale out of range, or do not print back. */
 }
 
 static void reads_digits(void **state) {
@@ -184,16 +208,12 @@ static void reads_digits(void **state) {
     uint64_t read;
     for (uint64_t seed = 3, round = 0; round < 3000; round++) {
         const col_digits_kernels *kernels = digits_kernels((col_cpu)(round % (cpu_best() + 1)));
-        col_number_shape shape = {'.', .most = INT64_MAX};
+        col_fixed_shape shape = {'.', .most = INT64_MAX};
         shape.scale = random_below(&seed, 2) ? (unsigned)random_below(&seed, 18) : 0;
         shape.whole_digits = 1 + (unsigned)random_below(&seed, 18 - shape.scale);
         fill_column(&c, write_fixed, &seed, shape);
         kernels->fixed(c.cells, shape, (int64_t *)values, &read);
         check_column(&c, type_decimal(18, shape.scale), values, read);
-
-        shape.whole_digits = COL_MIN(shape.whole_digits, 14);
-        fill_column(&c, write_real, &seed, shape);
-        check_reals(kernels, &c, shape);
 
         fill_column(&c, write_date, &seed, shape);
         kernels->date(c.cells, (int64_t *)values, &read);
@@ -206,8 +226,8 @@ static void reads_digits(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(finds_cells),
-                                       cmocka_unit_test(validates_utf8),
-                                       cmocka_unit_test(reads_digits)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(finds_cells), cmocka_unit_test(validates_utf8),
+        cmocka_unit_test(reads_digits), cmocka_unit_test(reads_reals)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -16,6 +16,7 @@ enum { LANES = 1 };
 
 typedef uint64_t words __attribute__((vector_size(8 * LANES)));
 typedef int64_t numbers __attribute__((vector_size(8 * LANES))); /* Comparisons give -1 or 0. */
+typedef double reals __attribute__((vector_size(8 * LANES)));
 
 typedef struct {
     const char *at[LANES];
@@ -107,26 +108,22 @@ COL_INLINE uint64_t lane_bits(numbers truths) {
 
 #define ALL(value) ((words){0} + (value))
 
-static const uint64_t tens[32] = {1,
-                                  10,
-                                  100,
-                                  1000,
-                                  10000,
-                                  100000,
-                                  1000000,
-                                  10000000,
-                                  100000000,
-                                  1000000000,
-                                  10000000000,
-                                  100000000000,
-                                  1000000000000,
-                                  10000000000000,
-                                  100000000000000,
-                                  1000000000000000,
-                                  10000000000000000,
-                                  100000000000000000,
-                                  1000000000000000000,
-                                  10000000000000000000U};
+enum { MOST_SCALE = 22 }; /* The last power of ten that a double holds exactly. */
+
+#define POWER(i, five)                                                                             \
+    { (five), (uint64_t)(five) << (i), (double)(five) * (1 << (i)) }
+/* clang-format off */
+static const struct {
+    uint64_t five, ten; /* `ten` wraps after 10^19. */
+    double real_ten;
+} powers[32] = {
+    POWER(0, 1), POWER(1, 5), POWER(2, 25), POWER(3, 125), POWER(4, 625), POWER(5, 3125),
+    POWER(6, 15625), POWER(7, 78125), POWER(8, 390625), POWER(9, 1953125), POWER(10, 9765625),
+    POWER(11, 48828125), POWER(12, 244140625), POWER(13, 1220703125), POWER(14, 6103515625),
+    POWER(15, 30517578125), POWER(16, 152587890625), POWER(17, 762939453125),
+    POWER(18, 3814697265625), POWER(19, 19073486328125), POWER(20, 95367431640625),
+    POWER(21, 476837158203125), POWER(22, 2384185791015625)};
+/* clang-format on */
 
 typedef struct { /* One cell to a lane. */
     places start, end;
@@ -166,6 +163,12 @@ COL_INLINE void refuse(group *g, numbers truths) {
         (read)[first / 64] = taken & low_bits(rows);                                               \
     }
 
+COL_INLINE words load(const void *from) {
+    words w;
+    memcpy(&w, from, sizeof w);
+    return w;
+}
+
 COL_INLINE void store(void *to, words w) {
     memcpy(to, &w, sizeof w);
 }
@@ -194,7 +197,7 @@ COL_INLINE void check_whole(group *g, words head, numbers length, unsigned most)
     refuse(g, (length < 1) | (length > most) | (((head & 0xff) == '0') & (length > 1)));
 }
 
-COL_INLINE words parse_fixed(group *g, col_number_shape shape, unsigned whole_words,
+COL_INLINE words parse_fixed(group *g, col_fixed_shape shape, unsigned whole_words,
                              unsigned fraction_words) {
     words head = fetch(g->start, 0);
     numbers negative = (head & 0xff) == '-';
@@ -209,23 +212,23 @@ COL_INLINE words parse_fixed(group *g, col_number_shape shape, unsigned whole_wo
         words point =
             fraction_words == 1 ? fetch(g->end, -8) >> (64 - 8 * tail) : fetch(g->end, -tail);
         g->faults |= (point ^ (uint8_t)shape.point) & 0xff;
-        value =
-            (whole_words > 1 || fraction_words > 1 ? value * tens[shape.scale]
-                                                   : times(value, (uint32_t)tens[shape.scale])) +
-            digits_before(g, g->end, 0, (numbers)ALL(shape.scale), fraction_words);
+        value = (whole_words > 1 || fraction_words > 1
+                     ? value * powers[shape.scale].ten
+                     : times(value, (uint32_t)powers[shape.scale].ten)) +
+                digits_before(g, g->end, 0, (numbers)ALL(shape.scale), fraction_words);
     }
     refuse(g, ((numbers)value < shape.least) | ((numbers)value > shape.most));
     return (value ^ (words)negative) - (words)negative;
 }
 
 /* With no whole words, the digits before the point are those in the cell's first eight bytes. */
-COL_INLINE void fixed_by_words(col_cells cells, col_number_shape shape, unsigned whole_words,
+COL_INLINE void fixed_by_words(col_cells cells, col_fixed_shape shape, unsigned whole_words,
                                unsigned fraction_words, int64_t *out, uint64_t *read) {
     FOR_EACH_GROUP(cells, read,
                    store(out + row, parse_fixed(&g, shape, whole_words, fraction_words)))
 }
 
-static void fixed(col_cells cells, col_number_shape shape, int64_t *out, uint64_t *read) {
+static void fixed(col_cells cells, col_fixed_shape shape, int64_t *out, uint64_t *read) {
     bool is_short = shape.whole_digits < 8;
     if (shape.scale == 0 && is_short)
         fixed_by_words(cells, shape, 0, 0, out, read);
@@ -247,30 +250,100 @@ COL_INLINE numbers bytes_before(words text, char byte) { /* 8 if it is not there
     return (numbers)sum_bytes(((found - 1) & ~found) >> 7 & EACH_BYTE(1));
 }
 
-COL_INLINE void parse_real(group *g, col_number_shape shape, uint64_t *digits, int64_t *scales) {
+/* Of a lane below 2^57. Each half goes into the mantissa of a constant, which is then taken off. */
+COL_INLINE reals to_real(words w) {
+    reals high = (reals)(w >> 32 | 0x4530000000000000) - (0x1p84 + 0x1p52);
+    return high + (reals)((w & UINT32_MAX) | 0x4330000000000000);
+}
+
+COL_INLINE places powers_at(numbers exponents) {
+    places p;
+    for (int i = 0; i < LANES; i++) p.at[i] = (const char *)&powers[exponents[i] & 31];
+    return p;
+}
+
+/* The nearest double to digits / 10^scale. Dividing gives mantissa / 2^(shift + scale), which may
+ * be a step off. But mantissa * 5^scale - digits * 2^shift is its error, in steps of 5^scale, and
+ * is small enough to be exact in 64 bits. In units of the last digit the error is 2^shift times
+ * less, which tells whether the double prints back. */
+COL_INLINE reals nearest_real(words digits, numbers scale, numbers *is_doubtful) {
+    const int64_t hidden_bit = (int64_t)1 << 52;
+    places power = powers_at(scale);
+    numbers step = (numbers)fetch(power, 0), is_zero = digits == 0;
+    numbers bits = (numbers)(to_real(digits) / (reals)fetch(power, 16));
+    numbers mantissa = (bits & (hidden_bit - 1)) | hidden_bit;
+    numbers shift = 1075 - (numbers)((words)bits >> 52) - scale;
+    words error = (words)mantissa * (words)step - shift_left(digits, shift);
+
+    numbers too_high = (numbers)(error + error) > step, too_low = (numbers)(error + error) < -step;
+    error += (words)((step & too_low) - (step & too_high));
+    numbers change = (too_high - too_low) & ~is_zero, is_below = (numbers)error < 0;
+    numbers twice = (numbers)(((error + error) ^ (words)is_below) - (words)is_below);
+    /* Below a power of two the steps are halved. */
+    numbers crosses = mantissa + change + ((numbers)error > 0) < hidden_bit;
+    numbers prints_back = shift_right((words)twice, shift) == 0;
+    *is_doubtful = ~is_zero & ((shift < 1) | (twice > step) | crosses | ~prints_back);
+    return (reals)((words)bits + (words)change);
+}
+
+/* Takes an exponent of a sign and two digits off the cells that end in one. */
+COL_INLINE numbers take_exponent(group *g) {
+    words tail = fetch(g->end, -8) >> 32, sign = tail >> 8 & 0xff;
+    numbers has_one =
+        (((tail | 0x20) & 0xff) == 'e') & ((sign == '-') | (sign == '+')) & (g->length > 4);
+    words digits = (tail >> 16 ^ 0x3030) & (words)has_one;
+    g->faults |= above_nine(digits);
+    g->length -= has_one & 4;
+    for (int i = 0; i < LANES; i++) g->end.at[i] -= has_one[i] & 4;
+    numbers negative = sign == '-';
+    return ((numbers)join_pairs(digits) ^ negative) - negative;
+}
+
+/* Gives the digits without their point, and the scale with the sign in its top bit. */
+COL_INLINE void parse_real(group *g, col_real_shape shape, void *digits_out, uint64_t *scales) {
+    numbers exponent = shape.exponents ? take_exponent(g) : (numbers)ALL(0);
     words head = fetch(g->start, 0);
     numbers negative = (head & 0xff) == '-';
     numbers point = bytes_before(head, shape.point);
     point += bytes_before(fetch(g->start, 8), shape.point) & (point == 8);
     numbers has_point = point < g->length;
     point = (point & has_point) | (g->length & ~has_point);
-    numbers length = point + negative, scale = g->length - point + has_point;
-    check_whole(g, shift_right(head, negative & 8), length, shape.whole_digits);
-    refuse(g, (point > 15) | (has_point & (scale == 0)) | (scale > COL_MIN(shape.scale, 19)));
+    numbers length = point + negative, fraction = g->length - point + has_point;
+    numbers scale = fraction - exponent;
+    check_whole(g, shift_right(head, negative & 8), length, 15);
+    refuse(g, (point > 15) | (has_point & (fraction == 0)) | (fraction > MOST_SCALE) | (scale < 0) |
+                  (scale > COL_MIN(shape.most_scale, MOST_SCALE)));
 
-    places points, powers;
-    for (int i = 0; i < LANES; i++) {
-        points.at[i] = g->start.at[i] + point[i];
-        powers.at[i] = (const char *)&tens[scale[i] & 31];
-    }
-    words whole = digits_before(g, points, 0, length, 2);
-    refuse(g, (whole != 0) & (length + scale > 19));
-    store(digits, whole * fetch(powers, 0) + digits_before(g, g->end, 0, scale, 3));
-    store(scales, (words)(scale ^ negative));
+    places points;
+    for (int i = 0; i < LANES; i++) points.at[i] = g->start.at[i] + point[i];
+    words whole = lane_bits(length > 8) ? digits_before(g, points, 0, length, 2)
+                                        : digits_before(g, points, 0, length, 1);
+    words upper = digits_before(g, g->end, -16, (fraction - 16) & (fraction > 16), 1);
+    /* Seventeen digits at most. */
+    refuse(g, ((whole != 0) & (length + fraction > 17)) | ((numbers)upper > 9));
+    words digits = whole * fetch(powers_at(fraction), 8) + upper * powers[16].ten +
+                   digits_before(g, g->end, 0, fraction, 2);
+    store(digits_out, digits);
+    store(scales, ((words)scale & 31) | (words)negative << 63);
 }
 
-static void real(col_cells cells, col_number_shape shape, col_reals out, uint64_t *read){
-    FOR_EACH_GROUP(cells, read, parse_real(&g, shape, out.digits + row, out.scales + row))}
+/* In two steps, as one would be too long a chain for the CPU to overlap with the next. */
+static void real(col_cells cells, col_real_shape shape, double *values, uint64_t *read) {
+    for (size_t done = 0; done < cells.count; done += 64, values += 64, read++) {
+        col_cells part = {cells.text, cells.marks + done * cells.stride, cells.stride,
+                          COL_MIN(cells.count - done, 64)};
+        uint64_t scales[64], refused = 0;
+        FOR_EACH_GROUP(part, read, parse_real(&g, shape, values + row, scales + row))
+        for (size_t row = 0; row < part.count; row += LANES) {
+            words digits = load(values + row), scale = load(scales + row);
+            numbers is_doubtful;
+            reals value = nearest_real(digits, (numbers)(scale & 31), &is_doubtful);
+            refused |= lane_bits(is_doubtful | ~(value < shape.beyond)) << row;
+            store(values + row, (words)value | scale >> 63 << 63);
+        }
+        *read &= ~refused;
+    }
+}
 
 /* Leaves February 29 to the caller, and so needs no test for a leap year. */
 COL_INLINE words parse_date(group *g) {

@@ -19,19 +19,22 @@ typedef struct {
 
 typedef struct { /* -?digits[.digits], with no leading zero. */
     char point;
-    unsigned scale;        /* For `fixed`, the digits after the point; for `real`, the most. */
-    unsigned whole_digits; /* The most before the point. For `fixed`, at most 18 - scale. */
-    int64_t least, most;   /* For `fixed`: bounds on the unscaled magnitude. */
-} col_number_shape;
+    unsigned scale;        /* Digits after the point. */
+    unsigned whole_digits; /* The most before it; at most 18 - scale. */
+    int64_t least, most;   /* Bounds on the unscaled magnitude. */
+} col_fixed_shape;
+
+typedef struct { /* The same with any scale, and perhaps an exponent such as e-05. */
+    char point;
+    bool exponents;
+    unsigned most_scale; /* Digits after the point, once the exponent has moved it. */
+    double beyond;       /* Every magnitude is less. */
+} col_real_shape;
 
 typedef struct {
-    uint64_t *digits; /* Without the point. */
-    int64_t *scales;  /* Digits after the point; complemented if the number is negative. */
-} col_reals;
-
-typedef struct {
-    void (*fixed)(col_cells cells, col_number_shape shape, int64_t *unscaled, uint64_t *read);
-    void (*real)(col_cells cells, col_number_shape shape, col_reals out, uint64_t *read);
+    void (*fixed)(col_cells cells, col_fixed_shape shape, int64_t *unscaled, uint64_t *read);
+    /* Takes only numbers that the nearest double prints back. */
+    void (*real)(col_cells cells, col_real_shape shape, double *values, uint64_t *read);
     void (*date)(col_cells cells, int64_t *days, uint64_t *read); /* 2024-01-31 */
     /* A date, a space or T, 12:00:00, up to nine fraction digits, and a Z if `zoned`. Writes the
      * nanoseconds, then the seconds. */

@@ -106,17 +106,3 @@ bool is_well_quoted(col_str raw, bool *doubles) {
     }
     return false;
 }
-
-col_str undouble_quotes(col_str text, char *to) {
-    const uint64_t ones = 0x0101010101010101;
-    size_t size = 0;
-    for (size_t at = 0; at < text.len;) {
-        uint64_t word = load_u64(text.ptr + at), differences = word ^ ones * '"';
-        uint64_t quotes = (differences - ones) & ~differences & ones << 7;
-        size_t kept = quotes ? (size_t)__builtin_ctzll(quotes) / 8 + 1 : 8;
-        store_u64(to + size, word);
-        size += COL_MIN(kept, text.len - at);
-        at += kept + (quotes != 0);
-    }
-    return (col_str){to, size};
-}

@@ -78,5 +78,26 @@ static inline col_cell block_cell(const col_block *block, const uint32_t *marks)
 
 /* Whether text that starts with a quote ends with one, and doubles all those between. */
 bool is_well_quoted(col_str raw, bool *doubles);
-/* Copies a quoted cell's text with its quotes single. `to` needs COL_SLACK bytes to spare. */
-col_str undouble_quotes(col_str text, char *to);
+
+/* A cell's text with its doubled quotes made single. If it has any it is copied to *to, which moves
+ * on, and needs COL_SLACK bytes to spare. Only when quoting, and with has_quote_bits. */
+static inline col_str block_undouble(const col_block *block, col_str text, char **to) {
+    const char *next = text.ptr;
+    char *const start = *to, *out = start;
+    for (size_t done = 0; done < text.len;
+         done += 56) { /* A load at any byte holds 56 whole bits. */
+        size_t at = (size_t)(text.ptr - block->text) + done;
+        uint64_t bits = load_u64((const char *)block->index.quotes + at / 8) >> at % 8;
+        for (bits &= low_bits(COL_MIN(text.len - done, 56)); bits; bits &= bits - 1) {
+            col_str part = {next, (size_t)(text.ptr + done + __builtin_ctzll(bits) - next)};
+            str_copy_loose(out, part);
+            out += part.len;
+            next += part.len + 1;
+        }
+    }
+    if (next == text.ptr) return text;
+    col_str rest = {next, (size_t)(text.ptr + text.len - next)};
+    str_copy_loose(out, rest);
+    *to = out + rest.len;
+    return (col_str){start, (size_t)(*to - start)};
+}

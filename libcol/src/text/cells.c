@@ -13,11 +13,19 @@ typedef struct {
     const col_text_column *column;
     col_evidence *evidence;
     col_cells cells;
+    size_t first_row; /* Of the cells, among the lane's rows. */
     bool wants_values, may_end_in_return;
 } job;
 
 static size_t slots_for(size_t rows) {
     return bitmap_words(rows) * 64;
+}
+
+static void copy_slot(void *to, const void *from, size_t width) {
+    if (width == sizeof(uint64_t))
+        store_u64(to, load_u64(from));
+    else
+        memcpy(to, from, width);
 }
 
 static bool is_null_cell(const col_value_rules *rules, col_cell cell) {
@@ -46,29 +54,20 @@ static col_status mark_misfit(const job *j, size_t row, col_error *err) {
 
 /* ---- Strings ---- */
 
-static bool has_doubled_quote(const col_block *block, col_str text) {
-    size_t at = (size_t)(text.ptr - block->text);
-    uint64_t bits = 0;
-    for (size_t done = 0; done < text.len; done += 56) /* A load at any byte holds 56 whole bits. */
-        bits |= load_u64((const char *)block->index.quotes + (at + done) / 8) >> (at + done) % 8 &
-                low_bits(COL_MIN(text.len - done, 56));
-    return bits;
-}
-
 static col_status unquote_strings(const job *j, col_str *values, col_error *err) {
     const col_block *block = &j->lane->block;
+    size_t room = 0;
     for (size_t r = 0; r < j->cells.count; r++) {
         /* An empty cell points at its separator, so the first byte is safe to test. */
         size_t quoted = values[r].ptr[0] == '"';
         values[r] = (col_str){values[r].ptr + quoted, values[r].len - 2 * quoted};
+        room += values[r].len & -quoted;
     }
-    if (!block->index.has_quote_bits) return COL_OK;
-    for (size_t r = 0; r < j->cells.count; r++) {
-        if (!has_doubled_quote(block, values[r])) continue;
-        char *copy;
-        ARENA_ARRAY(copy, &j->lane->arena, values[r].len + 8, err);
-        values[r] = undouble_quotes(values[r], copy);
-    }
+    if (!block->index.has_quote_bits || !room) return COL_OK;
+    char *copies;
+    ARENA_ARRAY(copies, &j->lane->arena, room + COL_SLACK, err);
+    for (size_t r = 0; r < j->cells.count; r++)
+        values[r] = block_undouble(block, values[r], &copies);
     return COL_OK;
 }
 
@@ -140,8 +139,7 @@ static col_status convert_strings(const job *j, col_vector *out, col_error *err)
         bool quoted = has_quotes && values[r].ptr[0] == '"';
         if (!is_null_cell(rules, (col_cell){values[r], quoted})) continue;
         COL_TRY(set_null(j, out, r, err));
-        values[r].len = 0;
-        values[r].ptr = empty_string;
+        values[r] = (col_str){empty_string, 0};
     }
     if (has_quotes) COL_TRY(unquote_strings(j, values, err));
     return j->column->reading.type.kind == KIND_STRING ? COL_OK : fit_strings(j, values, out, err);
@@ -179,15 +177,15 @@ static bool has_rival_marks(const job *j, const col_reading *reading) {
            !(j->evidence->facts & (FACT_NOT_POINT | FACT_NOT_COMMA));
 }
 
-static col_number_shape fixed_shape(const job *j, const col_reading *reading) {
+static col_fixed_shape fixed_shape(const job *j, const col_reading *reading) {
     const col_type *type = &reading->type;
     const col_number_evidence *seen = &j->evidence->numbers[reading->marks];
     unsigned scale = type->kind == KIND_DECIMAL ? type->scale : 0;
     unsigned digits = COL_MIN((unsigned)seen->whole_digits + scale, DECIMAL_I64_DIGITS);
     if (type->kind == KIND_DECIMAL) digits = COL_MIN(digits, type->precision);
-    col_number_shape shape = {j->lane->text->rules.marks[reading->marks].point, scale,
-                              COL_MAX(digits - COL_MIN(digits, scale), 1), 0,
-                              (int64_t)powers_of_ten[digits] - 1};
+    col_fixed_shape shape = {j->lane->text->rules.marks[reading->marks].point, scale,
+                             COL_MAX(digits - COL_MIN(digits, scale), 1), 0,
+                             (int64_t)powers_of_ten[digits] - 1};
     if (type_is_integer(type)) shape.most = COL_MIN(shape.most, kind_table[type->kind].max);
     if (!j->column->declared && !seen->not_double) /* Beyond this, a double might refuse it. */
         shape.most = COL_MIN(shape.most, scale ? (int64_t)powers_of_ten[15] : (int64_t)1 << 53);
@@ -201,7 +199,7 @@ static col_number_shape fixed_shape(const job *j, const col_reading *reading) {
 
 static col_status run_fixed(const job *j, const col_reading *reading, col_cells cells, void *values,
                             uint64_t *read, col_error *err) {
-    col_number_shape shape = fixed_shape(j, reading);
+    col_fixed_shape shape = fixed_shape(j, reading);
     if (shape.scale >= DECIMAL_I64_DIGITS) return COL_OK;
     int64_t *narrow = values;
     if (reading->type.form == FORM_I128)
@@ -212,31 +210,13 @@ static col_status run_fixed(const job *j, const col_reading *reading, col_cells 
     return COL_OK;
 }
 
-static col_status run_real(const job *j, const col_reading *reading, col_cells cells,
-                           double *values, uint64_t *read, col_error *err) {
-    if (has_rival_marks(j, reading)) return COL_OK;
+static void run_real(const job *j, const col_reading *reading, col_cells cells, double *values,
+                     uint64_t *read) {
+    if (has_rival_marks(j, reading)) return;
     const col_number_evidence *seen = &j->evidence->numbers[reading->marks];
-    col_number_shape shape = {.point = j->lane->text->rules.marks[reading->marks].point,
-                              .scale = seen->has_point ? seen->most_scale : 0,
-                              .whole_digits = COL_MAX(seen->whole_digits, 1)};
-    col_reals reals;
-    ARENA_ARRAY(reals.digits, &j->lane->arena, slots_for(cells.count), err);
-    ARENA_ARRAY(reals.scales, &j->lane->arena, slots_for(cells.count), err);
-    j->lane->text->digits->real(cells, shape, reals, read);
-    for (size_t first = 0; first < cells.count; first += 64) {
-        for (uint64_t bits = read[first / 64]; bits; bits &= bits - 1) {
-            size_t r = first + (size_t)__builtin_ctzll(bits);
-            uint64_t digits = reals.digits[r], sign = (uint64_t)(reals.scales[r] >> 63);
-            unsigned scale = (unsigned)((uint64_t)reals.scales[r] ^ sign);
-            double value = double_from_digits(digits, -(int)scale);
-            store_u64(&values[r], load_u64(&value) | sign << 63);
-            bool is_news = !seen->whole_digits && digits >= (uint64_t)powers_of_ten[scale];
-            if (is_news ||
-                (digits >= 1000000000000000 && !surely_prints_back(value, digits, scale)))
-                bitmap_clear(read, r);
-        }
-    }
-    return COL_OK;
+    col_real_shape shape = {j->lane->text->rules.marks[reading->marks].point, seen->has_exponent,
+                            seen->most_scale, exact_powers_of_ten[COL_MIN(seen->whole_digits, 22)]};
+    j->lane->text->digits->real(cells, shape, values, read);
 }
 
 static void read_booleans(col_cells cells, uint8_t *values, uint64_t *read) {
@@ -260,9 +240,41 @@ static col_status run_kernel(const job *j, const col_reading *reading, col_cells
     } else if (type_is_timestamp(type)) {
         if (!text->rules.date_format) text->digits->timestamp(cells, reading->zoned, values, read);
     } else if (type->kind == KIND_DOUBLE) {
-        return run_real(j, reading, cells, values, read, err);
+        run_real(j, reading, cells, values, read);
     } else if (type->kind == KIND_DECIMAL || type_is_integer(type)) {
         return run_fixed(j, reading, cells, values, read, err);
+    }
+    return COL_OK;
+}
+
+/* As run_kernel, but passes over the empty cells quickly, and marks in `left` the others that
+ * remain. */
+static col_status run_kernel_sparsely(const job *j, const col_reading *reading, col_cells cells,
+                                      char *values, uint64_t *read, uint64_t *left,
+                                      col_error *err) {
+    col_arena *arena = &j->lane->arena;
+    size_t width = form_width(reading->type.form), count = 0;
+    uint32_t *rows, *marks;
+    ARENA_ARRAY(rows, arena, cells.count, err);
+    for (size_t r = 0; r < cells.count; r++) {
+        rows[count] = (uint32_t)r;
+        count += cells.marks[r * cells.stride] + 1 != cells.marks[r * cells.stride + 1];
+    }
+    ARENA_NEW(marks, arena, 2 * (count + CELLS_OVERRUN), err);
+    for (size_t i = 0; i < count; i++)
+        memcpy(marks + 2 * i, cells.marks + rows[i] * cells.stride, 2 * sizeof *marks);
+
+    uint64_t *dense_read;
+    char *dense;
+    ARENA_NEW(dense_read, arena, bitmap_words(count), err);
+    ARENA_ARRAY(dense, arena, slots_for(count) * width, err);
+    COL_TRY(
+        run_kernel(j, reading, (col_cells){cells.text, marks, 2, count}, dense, dense_read, err));
+    memset(values, 0, cells.count * width);
+    for (size_t i = 0; i < count; i++) {
+        bool is_read = bitmap_get(dense_read, i);
+        bitmap_set(is_read ? read : left, rows[i]);
+        if (is_read) copy_slot(values + rows[i] * width, dense + i * width, width);
     }
     return COL_OK;
 }
@@ -278,7 +290,8 @@ static col_status convert_cell(const job *j, const col_reading *reading, size_t 
     col_spelling spelling;
     evidence_add(j->evidence, rules, text, &spelling);
     uint32_t news = spelling.facts & FACTS_QUOTABLE & ~j->lane->columns[j->index].cited;
-    if (COL_UNLIKELY(news)) COL_TRY(lane_cite(j->lane, j->index, news, text, err));
+    if (COL_UNLIKELY(news))
+        COL_TRY(lane_cite(j->lane, j->index, j->first_row + row, news, text, err));
     if (!j->wants_values || (spelling.facts & FACT_NULL_WORD)) return COL_OK;
     *has_value = reading_value(reading, text, &spelling, value);
     return *has_value ? COL_OK : mark_misfit(j, row, err);
@@ -289,18 +302,26 @@ static col_status convert_values(const job *j, const col_reading *reading, col_v
     size_t rows = j->cells.count, width = form_width(reading->type.form);
     col_cells bare;
     COL_TRY(bare_cells(j, &bare, err));
-    uint64_t *read;
+    uint64_t *read, *left;
     char *values;
-    ARENA_NEW(read, &j->lane->arena, bitmap_words(rows), err);
+    ARENA_NEW(read, &j->lane->arena, 2 * bitmap_words(rows), err);
+    left = read + bitmap_words(rows);
     ARENA_ARRAY(values, &j->lane->arena, slots_for(rows) * width, err);
-    COL_TRY(run_kernel(j, reading, bare, values, read, err));
-    size_t taken = bitmap_count(read, rows), present = taken;
-    j->evidence->values += taken;
-    j->evidence->fits[j->evidence->family] += taken;
+    bool *is_sparse = &j->lane->columns[j->index].is_sparse;
+    if (*is_sparse) {
+        COL_TRY(run_kernel_sparsely(j, reading, bare, values, read, left, err));
+    } else {
+        COL_TRY(run_kernel(j, reading, bare, values, read, err));
+        for (size_t first = 0; first < rows; first += 64)
+            left[first / 64] = ~read[first / 64] & low_bits(rows - first);
+    }
+    size_t present = bitmap_count(read, rows);
+    j->evidence->values += present;
+    j->evidence->fits[j->evidence->family] += present;
 
-    for (size_t first = 0; taken < rows && first < rows; first += 64) {
-        for (uint64_t left = ~read[first / 64] & low_bits(rows - first); left; left &= left - 1) {
-            size_t row = first + (size_t)__builtin_ctzll(left);
+    for (size_t first = 0; first < rows; first += 64) {
+        for (uint64_t bits = left[first / 64]; bits; bits &= bits - 1) {
+            size_t row = first + (size_t)__builtin_ctzll(bits);
             const uint32_t *marks = bare.marks + row * bare.stride;
             if (marks[0] + 1 == marks[1]) continue;
             col_value value;
@@ -308,11 +329,12 @@ static col_status convert_values(const job *j, const col_reading *reading, col_v
             COL_TRY(convert_cell(j, reading, row, &value, &has_value, err));
             if (!j->wants_values && (j->evidence->facts & FACT_PLAIN_TEXT)) return COL_OK;
             if (!has_value) continue;
-            memcpy(values + row * width, &value, width);
+            copy_slot(values + row * width, &value, width);
             bitmap_set(read, row);
             present++;
         }
     }
+    *is_sparse = 2 * present < rows;
     if (out) *out = (col_vector){out->type, rows, present < rows ? read : NULL, .values = values};
     return COL_OK;
 }
@@ -329,7 +351,7 @@ static col_status watch(job *j, col_error *err) {
         j->cells.count = is_early ? 64 : rows - done;
         COL_TRY(convert_values(j, &reading, NULL, err));
         evidence_review(j->evidence);
-        done += j->cells.count;
+        j->first_row = done += j->cells.count;
         j->cells.marks += j->cells.count * j->cells.stride;
     }
     return COL_OK;

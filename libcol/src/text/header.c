@@ -159,8 +159,9 @@ static col_status copy_names(table_top *t, col_error *err) {
         col_cell cell = block_cell(&t->block, t->first.marks + field);
         char *copy;
         ARENA_ARRAY(copy, arena, cell.text.len + COL_SLACK, err);
-        col_str name = cell.quoted ? undouble_quotes(cell.text, copy) : cell.text;
-        name = trim_spaces(name);
+        bool may_double = cell.quoted && t->block.index.has_quote_bits;
+        col_str name = trim_spaces(
+            may_double ? block_undouble(&t->block, cell.text, &(char *){copy}) : cell.text);
         while (name.len && (name.ptr[name.len - 1] == '\r' || name.ptr[name.len - 1] == ' '))
             name.len--;
         memmove(copy, name.ptr, name.len);

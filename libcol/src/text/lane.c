@@ -65,9 +65,12 @@ static col_status cite(col_text *text, col_text_column *column, uint32_t fact, c
     return COL_OK;
 }
 
-col_status lane_cite(col_lane *lane, size_t column, uint32_t facts, col_str cell, col_error *err) {
+col_status lane_cite(col_lane *lane, size_t column, size_t row, uint32_t facts, col_str cell,
+                     col_error *err) {
     col_text *text = lane->text;
-    col_place place = place_of(lane, cell.ptr);
+    bool rows_are_lines = lane->row_count == lane->block.index.lines;
+    col_place place = place_of(lane, rows_are_lines ? lane->block.text : cell.ptr);
+    if (rows_are_lines) place.lines_before += row; /* Counting would be slow in a wide table. */
     lane->columns[column].cited |= facts;
     col_status status = COL_OK;
     pthread_mutex_lock(&text->lock);
@@ -94,7 +97,7 @@ static void begin_piece(col_lane *lane, col_piece *piece) {
     pthread_mutex_lock(&text->lock);
     for (size_t c = 0; c < text->column_count; c++) {
         col_lane_column *own = &lane->columns[c];
-        *own = (col_lane_column){text->columns[c].evidence, 0};
+        *own = (col_lane_column){.evidence = text->columns[c].evidence};
         evidence_forget_counts(&own->evidence);
         for (const col_example *e = text->columns[c].examples; e; e = e->next)
             if (is_before(e->place, start)) own->cited |= e->fact;

@@ -6,6 +6,7 @@
 typedef struct {
     col_evidence evidence; /* All that was known when the piece began, but only its own counts. */
     uint32_t cited;        /* Facts for which an earlier cell is known. */
+    bool is_sparse;        /* Mostly null, lately. */
 } col_lane_column;
 
 typedef struct {
@@ -36,8 +37,8 @@ typedef struct {
 col_status lane_fail_at(col_lane *lane, col_status status, const char *at, col_error *err);
 col_status lane_guessed_wrong(col_lane *lane, col_error *err);
 /* Remembers a cell as the first to show some facts, unless an earlier one is known. */
-COL_NODISCARD col_status lane_cite(col_lane *lane, size_t column, uint32_t facts, col_str cell,
-                                   col_error *err);
+COL_NODISCARD col_status lane_cite(col_lane *lane, size_t column, size_t row, uint32_t facts,
+                                   col_str cell, col_error *err);
 
 /* Finds the block's rows, and sets aside or refuses its other records. */
 COL_NODISCARD col_status rows_find(col_lane *lane, col_error *err);

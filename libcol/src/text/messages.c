@@ -279,7 +279,8 @@ static void tell(teller *t, const citation *c) {
 
 static col_status tell_why_text(teller *t, const col_text_column *column, col_error *err) {
     const col_evidence *e = &column->evidence;
-    uint32_t obstacle = column->reading.obstacle, misfit = e->facts & 1U << e->family;
+    uint32_t obstacle = column->reading.obstacle;
+    uint32_t misfit = e->facts & 1U << e->family;
     bool is_mostly_typed = (e->facts & FACT_TYPED) && 2 * e->fits[e->family] >= e->values;
     if (misfit && (!is_mostly_typed || (e->facts & FACT_PLAIN_TEXT))) return COL_OK;
     citation c;
@@ -291,6 +292,10 @@ static col_status tell_why_text(teller *t, const col_text_column *column, col_er
         explain_misfit(t->text, column, str_from(c.example->text), &t->message);
     else
         explain_obstacle(column, obstacle, &t->message);
+    const col_text_input *input = &t->text->inputs[c.example->place.input];
+    if (misfit && input->names && c.line == input->data_line &&
+        !is_typed_cell(&t->text->rules, str_from(c.example->text)))
+        buf_printf(&t->message, ", or if this line is the header, --skip %" PRId64, c.line - 1);
     tell(t, &c);
     return COL_OK;
 }
@@ -322,6 +327,8 @@ static col_status tell_column(teller *t, const col_text_column *column, col_erro
 col_status notices_give(col_text *text, col_error *err) {
     for (size_t i = 0; i < text->input_count; i++) tell_input(text, &text->inputs[i]);
     teller t = {.text = text};
+    COL_TRY(
+        columns_guess(text, err)); /* The types stand, but there may be more to say about them. */
     col_status status = COL_OK;
     for (size_t c = 0; c < text->column_count && status == COL_OK; c++)
         status = tell_column(&t, &text->columns[c], err);

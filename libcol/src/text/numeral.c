@@ -28,18 +28,27 @@ static void emit(scanner *s, char c) {
 
 static unsigned take_digits(scanner *s) {
     col_numeral *n = s->out;
-    const char *first = s->at;
-    for (; s->at < s->end && is_digit(*s->at); s->at++) {
-        emit(s, *s->at);
-        s->zeros++;
-        if (*s->at == '0') continue;
-        if (n->significant == 0) s->zeros = 1;
-        n->significant += s->zeros;
-        if (n->significant <= KEPT_DIGITS)
-            n->digits = n->digits * (uint64_t)powers_of_ten[s->zeros] + (uint64_t)(*s->at - '0');
-        s->zeros = 0;
+    const char *at = s->at, *end = s->end;
+    char *plain = n->plain + n->length;
+    uint64_t digits = n->digits;
+    unsigned significant = n->significant, zeros = s->zeros;
+    for (; at < end && is_digit(*at); at++) {
+        *plain++ = *at;
+        zeros++;
+        if (*at == '0') continue;
+        if (significant == 0) zeros = 1;
+        significant += zeros;
+        if (significant <= KEPT_DIGITS)
+            digits = digits * (uint64_t)powers_of_ten[zeros] + (uint64_t)(*at - '0');
+        zeros = 0;
     }
-    return (unsigned)(s->at - first);
+    unsigned count = (unsigned)(at - s->at);
+    n->digits = digits;
+    n->significant = significant;
+    n->length += count;
+    s->zeros = zeros;
+    s->at = at;
+    return count;
 }
 
 static bool take_text(scanner *s, const char *text) {
@@ -105,7 +114,7 @@ bool numeral_scan(col_str text, col_marks marks, col_numeral *n) {
     if (text.len == 0 || text.len > NUMERAL_MAX) return false;
     memset(&n->length, 0, sizeof *n - offsetof(col_numeral, length));
     scanner s = {text.ptr, text.ptr + text.len, n, 0};
-    n->negative = take(&s, '-');
+    n->negative = take(&s, '-') || take_text(&s, "\u2212");
     if (n->negative) emit(&s, '-');
     n->padded = !n->negative && take(&s, '+');
     if (s.at < s.end && (ascii_lower(*s.at) == 'n' || ascii_lower(*s.at) == 'i'))
@@ -134,16 +143,16 @@ bool numeral_to_i64(const col_numeral *n, int64_t *out) {
     return magnitude <= (uint64_t)INT64_MAX + n->negative;
 }
 
-bool surely_prints_back(double value, uint64_t digits, unsigned scale) {
-    if (scale > 27 || digits >= 100000000000000000) return false;
+/* A quick test that `value`, the nearest double to digits / 10^scale, prints back. False proves
+ * nothing. */
+static bool surely_prints_back(double value, uint64_t digits, unsigned scale) {
     /* value * 10^scale is mantissa * 5^scale / 2^shift, which must round to the digits. */
     uint64_t bits = load_u64(&value), mantissa = (bits & low_bits(52)) | (uint64_t)1 << 52;
-    int shift = 1075 - (int)(bits >> 52 & 0x7ff) - (int)scale;
-    if (shift < 1 || shift > 120) return false;
-    col_u128 product = (col_u128)mantissa * (uint64_t)(powers_of_ten[scale] >> scale);
-    col_u128 nearly_half = ((col_u128)1 << (shift - 1)) - 1;
-    return (product + nearly_half) >> shift == digits &&
-           (product + nearly_half + 1) >> shift == digits;
+    int shift = 1075 - (int)(bits >> 52) - (int)scale;
+    if (scale > 31 || shift < 1 || shift > 120) return false;
+    col_u128 product = mantissa * (col_u128)(powers_of_ten[scale] >> scale);
+    col_u128 exact = (col_u128)digits << shift;
+    return (product > exact ? product - exact : exact - product) >> (shift - 1) == 0;
 }
 
 /* Whether printed text has the numeral's significant digits, whatever the locale's point is. */

@@ -41,9 +41,6 @@ COL_NODISCARD bool numeral_scan(col_str text, col_marks marks, col_numeral *out)
 COL_NODISCARD bool numeral_to_i64(const col_numeral *numeral, int64_t *out);
 /* False unless the nearest value prints back as the same number. `kind` is float or double. */
 COL_NODISCARD bool numeral_to_real(const col_numeral *numeral, col_kind kind, double *out);
-/* A quick test that `value`, the nearest double to digits / 10^scale, prints back. False proves
- * nothing. */
-bool surely_prints_back(double value, uint64_t digits, unsigned scale);
 
 /* ---- Dates and times ---- */
 
