@@ -311,6 +311,22 @@ static void views_share_a_blob_and_keep_it(void **state) {
     array.release(&array);
 }
 
+static void every_cpu_makes_the_same_views(void **state) {
+    (void)state;
+    enum { ROWS = 201 };
+    uint64_t seed = 1, validity[4];
+    col_str strings[ROWS];
+    for (size_t i = 0; i < ROWS; i++) strings[i] = (col_str){letters + i % 7, i % 20};
+    for (size_t i = 0; i < COL_COUNT(validity); i++) validity[i] = random_next(&seed);
+    for (size_t nulls = 0; nulls < 2; nulls++) {
+        col_string_rows rows = {strings, NULL, nulls ? validity : NULL, ROWS};
+        col_view want[ROWS], got[ROWS];
+        assert_int_equal(arrow_kernels(cpu_best())->make_views(&rows, letters, NULL, got),
+                         arrow_kernels(CPU_BASELINE)->make_views(&rows, letters, NULL, want));
+        assert_memory_equal(got, want, sizeof want);
+    }
+}
+
 static void a_null_map_key_is_refused(void **state) {
     (void)state;
     const col_type *schema = schema_of("m:map<int,int>");
@@ -330,7 +346,7 @@ static void a_null_map_key_is_refused(void **state) {
 
 #define TEST(function) cmocka_unit_test_teardown(function, reset_arena)
 int main(void) {
-    struct CMUnitTest tests[8 + COL_COUNT(layout_cases)] = {
+    struct CMUnitTest tests[9 + COL_COUNT(layout_cases)] = {
         TEST(rows_and_splits_do_not_depend_on_the_batches),
         TEST(a_limit_cuts_a_batch),
         TEST(children_outlive_their_batch_and_stream),
@@ -338,9 +354,10 @@ int main(void) {
         TEST(a_stream_can_be_canceled),
         TEST(large_batches_are_split),
         TEST(views_share_a_blob_and_keep_it),
+        TEST(every_cpu_makes_the_same_views),
         TEST(a_null_map_key_is_refused),
     };
-    size_t count = 8;
+    size_t count = 9;
     ADD_CASES(tests, &count, layout_cases, check_layout);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,9 @@
 #include "kernel/arrow.h"
 
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
+
 #include "base/bytes.h"
 
 enum { NANOS = 1000000000, PREFETCH_ROWS = 24, COPY_STEP = 32, LONG_STRING = 256 };
@@ -116,14 +120,55 @@ static void copy_strings(const col_string_rows *rows, const uint32_t *offsets, c
         copy_strings_by(*rows, offsets, COL_SLACK, out);
 }
 
+#ifdef __AVX2__
+/* Views of strings where they lie, two at a time. `count` is even. */
+COL_INLINE size_t view_pairs(const col_str *strings, const uint64_t *validity, size_t count,
+                             const char *base, col_view *restrict out) {
+    const __m256i bases = _mm256_setr_epi64x((intptr_t)base, 0, (intptr_t)base, 0);
+    const __m256i positions = _mm256_broadcastsi128_si256(
+        _mm_setr_epi8(0, 0, 0, 0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11));
+    const __m256i most = _mm256_set1_epi32(VIEW_INLINE), zero = _mm256_setzero_si256();
+    const __m256i row_bits = _mm256_setr_epi32(1, 1, 1, 1, 2, 2, 2, 2);
+    __m256i reach = zero;
+    for (size_t i = 0; i < count; i += 2) {
+        __m256i pair = _mm256_sub_epi64(_mm256_loadu_si256((const void *)&strings[i]), bases);
+        __m256i offset = _mm256_shuffle_epi32(pair, 0x00),
+                length = _mm256_shuffle_epi32(pair, 0xaa);
+        if (validity) {
+            __m256i bits = _mm256_set1_epi32((int)(validity[i / 64] >> i % 64));
+            length = _mm256_and_si256(
+                length, _mm256_cmpeq_epi32(_mm256_and_si256(bits, row_bits), row_bits));
+        }
+        __m256i far = _mm256_cmpgt_epi32(length, most);
+        __m256i kept = _mm256_shuffle_epi8(_mm256_min_epu32(length, most), zero);
+        __m256i text =
+            _mm256_loadu2_m128i((const void *)strings[i + 1].ptr, (const void *)strings[i].ptr);
+        text = _mm256_and_si256(_mm256_slli_si256(text, 4), _mm256_cmpgt_epi8(kept, positions));
+        __m256i tail = _mm256_blendv_epi8(text, _mm256_slli_epi64(offset, 32), far);
+        __m256i view = _mm256_blend_epi32(_mm256_blend_epi32(text, length, 0x11), tail, 0xcc);
+        _mm256_storeu_si256((void *)&out[i], view);
+        reach = _mm256_max_epu32(reach, _mm256_and_si256(_mm256_add_epi32(offset, length), far));
+    }
+    __m128i both = _mm_max_epu32(_mm256_castsi256_si128(reach), _mm256_extracti128_si256(reach, 1));
+    return (uint32_t)_mm_cvtsi128_si32(both);
+}
+#endif
+
 static size_t make_views(const col_string_rows *column, const char *base, const uint32_t *offsets,
                          col_view *restrict out) {
     /* Sixteen bytes from `keep + VIEW_INLINE - n` mask a view down to its length and n bytes. */
     static const uint8_t keep[32] = {255, 255, 255, 255, 255, 255, 255, 255,
                                      255, 255, 255, 255, 255, 255, 255, 255};
     col_string_rows rows = *column;
-    size_t reach = 0;
-    for (size_t i = 0; i < rows.count; i++) {
+    size_t reach = 0, i = 0;
+#ifdef __AVX2__
+    if (!offsets && !rows.codes) {
+        i = rows.count / 2 * 2;
+        reach = rows.validity ? view_pairs(rows.strings, rows.validity, i, base, out)
+                              : view_pairs(rows.strings, NULL, i, base, out);
+    }
+#endif
+    for (; i < rows.count; i++) {
         col_str string = string_at(rows, i);
         uint64_t far = -(uint64_t)(string.len > VIEW_INLINE);
         uint64_t offset = offsets ? offsets[i] : (uintptr_t)string.ptr - (uintptr_t)base;
