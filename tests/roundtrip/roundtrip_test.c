@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "random_data.h"
 #include "scan/scan.h"
+#include "support/storable.h"
 #include "write/writer.h"
 
 typedef struct {
@@ -30,7 +30,7 @@ static void make_table(table *t) {
 
     size_t count = random_below(&t->seed, random_below(&t->seed, 8) ? 2500 : 25000);
     col_vector *columns =
-        (col_vector *)random_vector(&t->seed, &t->arena, t->schema, count, NULL).children;
+        (col_vector *)storable_vector(&t->seed, &t->arena, t->schema, count, NULL).children;
     int64_t *numbers = arena_alloc(&t->arena, 2 * count, sizeof *numbers);
     for (size_t i = 0; i < count; i++) {
         numbers[i] = (int64_t)i;

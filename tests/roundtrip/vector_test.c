@@ -1,5 +1,5 @@
 /* Taking, slicing and joining vectors of random types, against a row-by-row comparison. */
-#include "random_data.h"
+#include "support/storable.h"
 
 static void rows_keep_their_values(void **state) {
     (void)state;
@@ -12,7 +12,7 @@ static void rows_keep_their_values(void **state) {
         random_type(&seed, 3, &text);
         assert_ok(schema_parse(&arena, buf_cstr(&text), &schema, &err));
         size_t length = 1 + random_below(&seed, 300), cut = random_below(&seed, length + 1);
-        col_vector whole = random_vector(&seed, &arena, schema->children, length, NULL);
+        col_vector whole = storable_vector(&seed, &arena, schema->children, length, NULL);
 
         uint32_t rows[100];
         for (size_t i = 0; i < COL_COUNT(rows); i++)

@@ -37,6 +37,14 @@
             (cases)[i_].name, check, .initial_state = (void *)&(cases)[i_]                         \
         }
 
+/* Defines the linker's wrapper for a function, which returns `failure` when `fails` holds. */
+#define WRAP(result, failure, name, fails, parameters, arguments)                                  \
+    result __real_##name parameters;                                                               \
+    result __wrap_##name parameters;                                                               \
+    result __wrap_##name parameters {                                                              \
+        return (fails) ? (failure) : __real_##name arguments;                                      \
+    }
+
 /* SplitMix64, so that a seed means the same everywhere. */
 static inline uint64_t random_next(uint64_t *state) {
     uint64_t z = *state += 0x9e3779b97f4a7c15;

@@ -36,11 +36,3 @@ void put_orc(const char *path, const char *schema, const char *rows);
 
 /* For a test in which thousands of folders come and go. Call it first. */
 void prefer_memory_to_disk(void);
-
-/* Defines the linker's wrapper for a function, which returns `failure` when `fails` holds. */
-#define WRAP(result, failure, name, fails, parameters, arguments)                                  \
-    result __real_##name parameters;                                                               \
-    result __wrap_##name parameters;                                                               \
-    result __wrap_##name parameters {                                                              \
-        return (fails) ? (failure) : __real_##name arguments;                                      \
-    }

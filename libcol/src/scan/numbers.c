@@ -47,9 +47,14 @@ static col_status read_integers(col_read_context *c, col_column_reader *r, int64
     bool hybrid = r->stored->kind == KIND_DATE && c->stripe.file->hybrid_calendar;
     if (c->kernels->all_within(out, count, hybrid ? GREGORIAN_START_DAY : kind->min, kind->max))
         return COL_OK;
-    for (size_t i = 0; hybrid && i < count; i++)
-        if (out[i] >= kind->min && out[i] < GREGORIAN_START_DAY) out[i] = days_from_hybrid(out[i]);
-    if (hybrid && c->kernels->all_within(out, count, kind->min, kind->max)) return COL_OK;
+    /* Early cuDF stored negative numbers as their unsigned bits; its statistics show as much. */
+    int64_t span = kind->max - kind->min + 1;
+    for (size_t i = 0; i < count; i++) {
+        if (out[i] > kind->max && out[i] < span) out[i] -= span;
+        if (hybrid && out[i] >= kind->min && out[i] < GREGORIAN_START_DAY)
+            out[i] = days_from_hybrid(out[i]);
+    }
+    if (c->kernels->all_within(out, count, kind->min, kind->max)) return COL_OK;
     return stream_fail(&r->data_stream, "a value lies outside the range of its type", err);
 }
 

@@ -1,5 +1,7 @@
-#include "random_data.h"
+#include "support/storable.h"
 
+#include "convert/convert.h"
+#include "support/rows.h"
 #include "type/calendar.h"
 
 void random_type(uint64_t *seed, unsigned depth, col_buf *out) {
@@ -108,8 +110,8 @@ static const uint64_t *random_validity(uint64_t *seed, col_arena *arena, size_t 
     return validity;
 }
 
-col_vector random_vector(uint64_t *seed, col_arena *arena, const col_type *type, size_t length,
-                         const uint64_t *parent) {
+col_vector storable_vector(uint64_t *seed, col_arena *arena, const col_type *type, size_t length,
+                           const uint64_t *parent) {
     col_vector vector = {.type = type, .length = length};
     if (type->parent) vector.validity = random_validity(seed, arena, length, parent);
     if (type_is_flat(type)) {
@@ -129,8 +131,8 @@ col_vector random_vector(uint64_t *seed, col_arena *arena, const col_type *type,
     for (uint32_t c = 0; c < type->child_count; c++) {
         const uint64_t *mask = is_list ? NULL : vector.validity;
         if (type->form == FORM_UNION) assert_ok(vector_tagged(arena, &vector, c, &mask, &err));
-        children[c] = random_vector(seed, arena, &type->children[c],
-                                    is_list ? offsets[length] : length, mask);
+        children[c] = storable_vector(seed, arena, &type->children[c],
+                                      is_list ? offsets[length] : length, mask);
     }
     vector.children = children;
     return vector;
@@ -156,4 +158,19 @@ bool same_value(const col_vector *a, size_t a_row, const col_vector *b, size_t b
         for (size_t i = 0; i < count; i++)
             if (!same_value(&a->children[c], a_row + i, &b->children[c], b_row + i)) return false;
     return true;
+}
+
+void write_random_file(const char *path, const char *schema_text, size_t rows,
+                       const col_write_options *options, uint64_t seed) {
+    col_arena arena = {0};
+    col_type *schema;
+    assert_ok(schema_parse(&arena, schema_text, &schema, &err));
+    col_vector *columns = (col_vector *)storable_vector(&seed, &arena, schema, rows, NULL).children;
+    int64_t *numbers = arena_alloc(&arena, rows, sizeof *numbers);
+    for (size_t i = 0; i < rows; i++) numbers[i] = (int64_t)i;
+    columns[0] = (col_vector){.type = schema->children, .length = rows, .values = numbers};
+    col_batch batch = {rows, schema->child_count, columns};
+    assert_ok(convert_source(source_of_batch(&arena, schema, &batch, rows, 10), path, options, NULL,
+                             &err));
+    arena_free(&arena);
 }
