@@ -8,7 +8,7 @@ PYTHON := $(PEERS)/bin/python
 WITH_PEERS := PATH="$(PEERS)/bin:$$PATH"
 
 CONDA_PACKAGES := python=3.12 python-duckdb=1.5 polars=1.44 pyarrow=25 orc=2.3 pyspark=4.1 \
-    numpy pandas pip setuptools pytest mypy=1.20 ruff=0.16
+    numpy pandas pytz pip setuptools pytest mypy=1.20 ruff=0.16
 NPM_PACKAGES := chdb@3.4.0 @duckdb/node-api@2.0.0-r.1
 
 stamp = .installed-$(firstword $(shell echo '$(1)' | cksum))
