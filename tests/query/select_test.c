@@ -147,6 +147,16 @@ static void groups_past_the_memory_limit_are_an_error(void **state) {
     assert_ok(try_query("SELECT code, sum(id) FROM 'log.orc' GROUP BY 1", &options, &rows, &err));
 }
 
+static void too_many_keys_are_refused(void **state) {
+    (void)state;
+    col_buf sql = {0};
+    buf_puts(&sql, "SELECT 1 FROM 'emp.orc' GROUP BY job");
+    for (int i = 0; i < 10000; i++) buf_puts(&sql, ", job");
+    const char *rows;
+    assert_fails(try_query(buf_cstr(&sql), NULL, &rows, &err), COL_ELIMIT, "10000");
+    buf_free(&sql);
+}
+
 static void a_cancelled_query_stops(void **state) {
     (void)state;
     col_query_options options = COL_QUERY_OPTIONS_INIT;
@@ -193,12 +203,12 @@ static void statements_end_at_semicolons_outside_quotes_and_comments(void **stat
 }
 
 int main(void) {
-    struct CMUnitTest tests[4 + COL_COUNT(select_cases) + COL_COUNT(refusal_cases)] = {
+    struct CMUnitTest tests[5 + COL_COUNT(select_cases) + COL_COUNT(refusal_cases)] = {
         cmocka_unit_test(groups_past_the_memory_limit_are_an_error),
-        cmocka_unit_test(a_cancelled_query_stops),
+        cmocka_unit_test(too_many_keys_are_refused), cmocka_unit_test(a_cancelled_query_stops),
         cmocka_unit_test(a_stream_outlives_its_statement_and_its_batches_outlive_it),
         cmocka_unit_test(statements_end_at_semicolons_outside_quotes_and_comments)};
-    size_t count = 4;
+    size_t count = 5;
     ADD_CASES(tests, &count, select_cases, check_select);
     ADD_CASES(tests, &count, refusal_cases, check_refusal);
     return cmocka_run_group_tests(tests, fixture_setup, NULL);

@@ -7,6 +7,7 @@
 #include "text/display.h"
 
 #define DEFAULT_FPP 0.01
+enum { MOST_FIXES = 16 };           /* Each may repeat the whole WHERE clause. */
 enum { FEWEST_GROUPS_SPARED = 10 }; /* To bother someone whose filter already prunes. */
 
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
     col_explanation *out;
     col_survey survey;
     uint64_t left; /* Row groups. */
+    size_t fix_count;
     col_error *err;
 
     /* About the condition at hand. */
@@ -325,7 +327,8 @@ static col_status advise(adviser *a, const col_condition *condition) {
     if (a->out->funnel.all_groups == 1 && !a->survey.lacks_row_index)
         return ADD_REASON(a, "all the rows are in one row group");
     COL_TRY(explain_tests(a));
-    COL_TRY(offer_fix(a, condition));
+    if (a->fix_count < MOST_FIXES) COL_TRY(offer_fix(a, condition));
+    a->fix_count += a->report->fix != NULL;
     if (a->report->fix || a->share <= 0.5) return COL_OK;
     return ADD_REASON(a, "it keeps about %s of the rows, so no layout would skip most of them",
                       display_percent(a->share).text);

@@ -38,13 +38,23 @@ static col_status list_text_files(col_query *query, col_text_request *request, c
     return status;
 }
 
+/* Advice about reading text names options, which only colconvert has. */
+static void pass_notice_on(void *context, const char *message) {
+    const col_query *query = context;
+    listener_notice(query->options.listener, "%s%s", message,
+                    strstr(message, " --") ? " (options of colconvert)" : "");
+}
+
 static col_status open_text(col_query *query, col_error *err) {
     static const col_text_options guess_all = COL_TEXT_OPTIONS_INIT;
+    col_listener *listener;
+    ARENA_NEW(listener, &query->arena, 1, err);
+    *listener = (col_listener){pass_notice_on, .context = query};
     col_text_request request = {.options = &guess_all,
                                 .split_bytes = TEXT_SPLIT_BYTES,
                                 .threads = query->options.threads,
                                 .cancel = query->options.cancel,
-                                .listener = query->options.listener};
+                                .listener = listener};
     COL_TRY(list_text_files(query, &request, err));
     COL_TRY(text_open(&request, &query->text, err));
     bool reads_no_data = query->statement.kind == STATEMENT_EXPLAIN && !query->statement.analyze;

@@ -16,6 +16,7 @@ typedef struct {
     col_scope scope;
     const col_computed *computed; /* After GROUP BY: what its columns hold. */
     size_t computed_count;
+    size_t aggregate_count;
     const col_type **arguments; /* See statistics_answer. */
     col_error *err;
 } planner;
@@ -135,7 +136,12 @@ static col_status add_group(planner *p, size_t key_count, const col_aggregate *a
 
 static col_status collect_aggregates(planner *p, const col_syntax *syntax, syntax_list *calls) {
     uint32_t position;
-    if (syntax_is_aggregate(syntax)) return list_include(p, calls, syntax, &position);
+    if (syntax_is_aggregate(syntax)) {
+        if (p->aggregate_count++ < LIMIT_CLAUSE_ITEMS)
+            return list_include(p, calls, syntax, &position);
+        return col_fail(p->err, COL_ELIMIT, "a query has more than %d aggregates",
+                        LIMIT_CLAUSE_ITEMS);
+    }
     for (size_t i = 0; i < syntax->operand_count; i++)
         COL_TRY(collect_aggregates(p, syntax->operands[i], calls));
     return COL_OK;

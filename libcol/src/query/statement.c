@@ -1,7 +1,5 @@
 #include "query/statement.h"
 
-#include "base/limits.h"
-
 typedef struct {
     col_arena *arena;
     col_lexer lexer;
@@ -16,8 +14,9 @@ static col_status parse_list(parser *p, item_parser parse_item, size_t size, voi
     char *array = NULL;
     size_t capacity = 0;
     do {
-        if (*count == LIMIT_COLUMNS)
-            return col_fail(p->err, COL_ELIMIT, "a list has more than %d items", LIMIT_COLUMNS);
+        if (*count == LIMIT_CLAUSE_ITEMS)
+            return col_fail(p->err, COL_ELIMIT, "a list has more than %d items",
+                            LIMIT_CLAUSE_ITEMS);
         if (!array || *count == capacity) {
             capacity = capacity * 2 + 4;
             char *larger = arena_zalloc(p->arena, capacity, size);

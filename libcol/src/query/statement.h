@@ -5,6 +5,7 @@
 #include "table/statistics.h"
 
 #define NO_LIMIT UINT64_MAX
+enum { LIMIT_CLAUSE_ITEMS = 10000 }; /* Group keys, sort keys, or aggregates; each meets each. */
 
 typedef struct {
     const col_syntax *syntax;
