@@ -114,6 +114,15 @@ def test_filters_see_timestamps_as_floored_to_the_unit(tmp_path):
     assert [ours.count_rows(test) for test in (t < second, t == second, t > second)] == [1, 3, 1]
 
 
+def test_unions_in_engines(tmp_path):
+    values = [None if i % 3 else i for i in range(5000)]
+    union = pa.UnionArray.from_sparse(pa.array([0] * 5000, pa.int8()), [pa.array(values)])
+    libcol.write(pa.table({"u": union}), tmp_path / "t.orc")
+    assert duckdb.from_arrow(libcol.dataset(tmp_path / "t.orc")).fetchall() == list(zip(values))
+    with pytest.raises(libcol.UnsupportedError, match="column u"):
+        libcol.scan_polars(tmp_path / "t.orc")
+
+
 def test_a_dataset_has_pyarrows_methods(path, table):
     ours, own = libcol.dataset(path, time_unit="us"), ds.dataset(table)
     assert isinstance(ours, ds.Dataset) and ours.schema == table.schema

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pyspark
 import pytest
-from programs import colconvert, query_rows
+from programs import colconvert, colquery
 from pyspark.sql import SparkSession
 
 LOADERS, ROWS = 4, 30_000
@@ -23,7 +23,9 @@ def cluster(tmp_path_factory):
         patch.setenv("SPARK_SCALA_VERSION", "2.13")
         patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
         patch.setenv("SPARK_LOCAL_HOSTNAME", "localhost")
+        patch.chdir(home)  # Hive's metastore keeps its files where the JVM starts.
         settings = {
+            "spark.hadoop.hive.exec.scratchdir": str(home / "hive"),
             "spark.driver.host": "127.0.0.1",
             "spark.driver.bindAddress": "127.0.0.1",
             "spark.executor.extraJavaOptions": "-XX:TieredStopAtLevel=1",
@@ -36,7 +38,7 @@ def cluster(tmp_path_factory):
             "spark.ui.showConsoleProgress": "false",
         }
         builder = SparkSession.builder.master("local-cluster[2,1,1024]").config(map=settings)
-        session = builder.getOrCreate()
+        session = builder.enableHiveSupport().getOrCreate()
         session.sparkContext.setLogLevel("ERROR")
         yield session
         session.stop()
@@ -53,12 +55,8 @@ def test_spark_queries_what_several_processes_loaded(cluster, tmp_path):
 
     with ThreadPoolExecutor(LOADERS) as pool:
         list(pool.map(load, range(LOADERS)))
-    ddl = "\n".join(
-        line for row in query_rows(f"SHOW CREATE TABLE '{table}'") for line in row.values()
-    )
-    for statement in filter(str.strip, ddl.split(";")):
+    for statement in colquery(f"SHOW CREATE TABLE '{table}'").strip(";\n").split(";"):
         cluster.sql(statement)
-    cluster.sql("MSCK REPAIR TABLE events")
 
     totals = cluster.sql("SELECT string(dt), count(*), sum(id) FROM events GROUP BY dt ORDER BY dt")
     each_day = [range(day, LOADERS * ROWS, 3) for day in range(3)]

@@ -31,6 +31,8 @@ class Scanner:
         nan_is_greatest: bool = False,
         **tuning: object,  # Arrow's read-ahead, pools and threads, which do not apply.
     ) -> None:
+        if batch_size is None and dataset._reader.union_columns:
+            batch_size = 2048  # DuckDB 1.5 misplaces a union's nulls in any longer Arrow batch.
         self._dataset, self._batch_size = dataset, batch_size
         self.dataset_schema = dataset.schema
         if dataset._filter is not None:

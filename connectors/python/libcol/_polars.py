@@ -15,6 +15,7 @@ import polars as pl
 from polars.io.plugins import register_io_source
 
 from . import _filters, _native
+from ._errors import UnsupportedError
 from ._filters import Column, Filter, Op, Untranslatable, Value
 from ._reader import Reader
 from ._scan import Scan
@@ -181,6 +182,11 @@ class _Chunk:
 
 
 def lazy_frame(reader: Reader, on_scan: Callable[[Scan], object] | None) -> pl.LazyFrame:
+    if reader.union_columns:
+        raise UnsupportedError(
+            f"column {reader.union_columns[0]} has a union, which Polars cannot hold; "
+            "read the others with polars.DataFrame(libcol.scan(path, columns))"
+        )
     schema = pl.DataFrame(Scan(reader, None, None, limit=0)).schema
     translator = _Translator(reader.columns, schema)
 

@@ -7,7 +7,7 @@ import logging
 import os
 import threading
 from functools import cached_property
-from typing import Protocol
+from typing import Any, Protocol
 
 from . import _native, _options
 from ._errors import Error
@@ -93,3 +93,12 @@ class Reader:
     @cached_property
     def columns(self) -> dict[tuple[str, ...], Column]:
         return columns_of(self.__arrow_c_schema__())
+
+    @cached_property
+    def union_columns(self) -> list[str]:
+        """The columns that have a union anywhere in them."""
+
+        def has_union(field: Any) -> bool:
+            return field[1].startswith("+u") or any(map(has_union, field[3]))
+
+        return [f[0] for f in _native.describe(self.__arrow_c_schema__())[3] if has_union(f)]
