@@ -199,19 +199,17 @@ static void is_estimated(void **state) {
 static const struct shape_case {
     const char *name;
     col_shape shape;
-    const char *reason, *rewrite;
+    const char *reason;
 } shape_cases[] = {
-    {"s IN ('a', 'b')", SHAPE_POINTS, NULL, NULL},
-    {"s <> 'a'", SHAPE_RANGES, NULL, NULL},
-    {"year(d) = 1994", SHAPE_RANGES, NULL, NULL},
-    {"st.v IS NULL", SHAPE_NULLS, NULL, NULL},
-    {"s = 4945535469948956", SHAPE_TEXT_AS_NUMBER, "a number is compared with the text column s",
-     "s = '4945535469948956'"},
-    {"s LIKE '%a'", SHAPE_PATTERN, "the pattern has no fixed prefix to look for in s", NULL},
-    {"lower(s) = 'a'", SHAPE_FUNCTION, "lower() hides the column s", NULL},
-    {"1 + st.v > 2", SHAPE_FUNCTION, "arithmetic hides the column st.v", NULL},
-    {"n < t", SHAPE_SEVERAL_COLUMNS, "it combines several columns, and an index knows only one",
-     NULL},
+    {"s IN ('a', 'b')", SHAPE_POINTS, NULL},
+    {"s <> 'a'", SHAPE_RANGES, NULL},
+    {"year(d) = 1994", SHAPE_RANGES, NULL},
+    {"st.v IS NULL", SHAPE_NULLS, NULL},
+    {"s = 4945535469948956", SHAPE_TEXT_AS_NUMBER, "a number is compared with the text column s"},
+    {"s LIKE '%a'", SHAPE_PATTERN, "the pattern has no fixed prefix to look for in s"},
+    {"lower(s) = 'a'", SHAPE_FUNCTION, "lower() hides the column s"},
+    {"1 + st.v > 2", SHAPE_FUNCTION, "arithmetic hides the column st.v"},
+    {"n < t", SHAPE_SEVERAL_COLUMNS, "it combines several columns, and an index knows only one"},
 };
 
 static void is_diagnosed(void **state) {
@@ -224,7 +222,6 @@ static void is_diagnosed(void **state) {
     assert_int_equal(count, 1);
     assert_int_equal(found->shape, c->shape);
     assert_string_equal(found->reason ? found->reason : "", c->reason ? c->reason : "");
-    assert_string_equal(found->rewrite ? found->rewrite : "", c->rewrite ? c->rewrite : "");
 }
 
 static void binds_what_it_can(void **state) {

@@ -57,12 +57,6 @@ static void print_reason(const col_expr *test, col_shape shape, col_buf *out) {
     expr_print(first_column(test), out);
 }
 
-static col_status keep_text(col_arena *arena, col_buf *text, const char **out, col_error *err) {
-    *out = text->failed ? NULL : arena_copy(arena, text->data, text->size);
-    buf_free(text);
-    return *out ? COL_OK : col_fail_memory(err);
-}
-
 static size_t count_tests(const col_expr *expr) {
     size_t count = !expr_is_junction(expr);
     for (size_t i = 0; expr_is_junction(expr) && i < expr->operand_count; i++)
@@ -82,11 +76,9 @@ static col_status diagnose_tests(col_arena *arena, const col_expr *expr, col_dia
     if (diagnosis->shape < SHAPE_TEXT_AS_NUMBER) return COL_OK;
     col_buf text = {0};
     print_reason(expr, diagnosis->shape, &text);
-    COL_TRY(keep_text(arena, &text, &diagnosis->reason, err));
-    if (diagnosis->shape != SHAPE_TEXT_AS_NUMBER) return COL_OK;
-    text = (col_buf){0};
-    expr_print_quoted(expr, &text);
-    return keep_text(arena, &text, &diagnosis->rewrite, err);
+    diagnosis->reason = text.failed ? NULL : arena_copy(arena, text.data, text.size);
+    buf_free(&text);
+    return diagnosis->reason ? COL_OK : col_fail_memory(err);
 }
 
 col_status expr_diagnose(col_arena *arena, const col_expr *condition, const col_diagnosis **out,

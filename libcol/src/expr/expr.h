@@ -71,9 +71,8 @@ typedef enum {               /* From the best case to the worst. */
 
 typedef struct {
     col_shape shape;
-    uint32_t slot;       /* The column concerned; the first, if there are several. */
-    const char *reason;  /* From SHAPE_TEXT_AS_NUMBER on: "lower() hides the column url". */
-    const char *rewrite; /* Or NULL. With SHAPE_TEXT_AS_NUMBER, the quoted form: "uuid = '49'". */
+    uint32_t slot;      /* The column concerned; the first, if there are several. */
+    const char *reason; /* From SHAPE_TEXT_AS_NUMBER on: "lower() hides the column url". */
 } col_diagnosis;
 
 /* One diagnosis for each test that the condition joins with AND, OR and NOT; at least one. */

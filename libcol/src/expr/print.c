@@ -6,7 +6,6 @@ enum { MOST_SHOWN = 20 }; /* Values of a list, or operands of an AND or OR. */
 
 typedef struct {
     col_arena arena;
-    bool quote_numbers;
     bool failed;
 } col_unbinder;
 
@@ -66,9 +65,7 @@ static const col_syntax *edge_value(col_unbinder *u, const col_expr *operand,
     if (operand->kind != EXPR_NUMBER_KEY) return constant(u, operand->type, &edge->value);
     col_buf text = {0};
     number_key_print(edge->value.str, &text);
-    return text_literal(
-        u, u->quote_numbers && type_is_text(operand->operands[0]->type) ? COL_STRING : COL_DECIMAL,
-        &text);
+    return text_literal(u, COL_DECIMAL, &text);
 }
 
 static bool is_prefix_range(const col_edge *low, const col_edge *high) {
@@ -174,20 +171,12 @@ static const col_syntax *unbind(col_unbinder *u, const col_expr *expr) {
     return negate_if(u, expr->negated, node(u, model, operands, count));
 }
 
-static void print(const col_expr *expr, bool quote_numbers, col_buf *out) {
-    col_unbinder u = {.quote_numbers = quote_numbers};
+void expr_print(const col_expr *expr, col_buf *out) {
+    col_unbinder u = {0};
     const col_syntax *syntax = unbind(&u, expr);
     if (u.failed)
         out->failed = true;
     else
         syntax_print(syntax, out);
     arena_free(&u.arena);
-}
-
-void expr_print(const col_expr *expr, col_buf *out) {
-    print(expr, false, out);
-}
-
-void expr_print_quoted(const col_expr *expr, col_buf *out) {
-    print(expr, true, out);
 }

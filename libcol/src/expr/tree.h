@@ -76,8 +76,6 @@ static inline bool expr_is_junction(const col_expr *expr) {
 extern const col_type null_type;
 
 const char *function_name(col_expr_kind kind); /* NULL unless it is written as a call. */
-/* Appends the expression with quotes round each number that text is compared with. */
-void expr_print_quoted(const col_expr *expr, col_buf *out);
 
 static inline bool type_is_exact(const col_type *type) {
     return type_is_integer(type) || type->kind == KIND_DECIMAL;
