@@ -85,10 +85,13 @@ static col_status compute_reals(const col_call *call) {
 
 /* ---- Integers, dates and decimals ---- */
 
-static col_decimal exact_input(const col_call *call, size_t operand, size_t row) {
+COL_INLINE col_decimal exact_input(const col_call *call, size_t operand, size_t row) {
     const col_type *type = call_type(call, operand);
-    col_value value = call_input(call, operand, row);
-    return (col_decimal){value_integer(type->form, &value), type->scale};
+    const void *values = call->in[operand].values;
+    if (call->in[operand].repeats) row = 0;
+    return (col_decimal){type->form == FORM_I64 ? ((const int64_t *)values)[row]
+                                                : ((const col_i128 *)values)[row],
+                         type->scale};
 }
 
 static bool round_exact(col_decimal value, int places, col_i128 *out) {
@@ -96,7 +99,7 @@ static bool round_exact(col_decimal value, int places, col_i128 *out) {
     if (places >= (int)value.scale) return true;
     return decimal_rescale(*out, places - (int)value.scale, DECIMAL_MAX_DIGITS, ROUND_HALF_UP,
                            out) &&
-           decimal_rescale(*out, COL_MAX(-places, 0), DECIMAL_MAX_DIGITS, ROUND_NEVER, out);
+           (places >= 0 || decimal_rescale(*out, -places, DECIMAL_MAX_DIGITS, ROUND_NEVER, out));
 }
 
 static col_i128 negated(col_i128 value) {
@@ -131,15 +134,17 @@ static col_status compute_exact_rows(const col_call *call) {
         if (divides && !b.unscaled) return fail_zero(call);
         if (!compute_exact(expr, a, b, &wide, &result) || !integer_fits(expr->type, result))
             return fail_overflow(call);
-        col_value value = integer_value(expr->type->form, result);
-        slot_store(call->out, expr->type->form, row, &value);
+        if (expr->type->form == FORM_I64)
+            ((int64_t *)call->out)[row] = (int64_t)result;
+        else
+            ((col_i128 *)call->out)[row] = result;
     }
     return COL_OK;
 }
 
-static bool try_remainders(const col_call *call) {
-    const int64_t *a = call->in[0].values, *b = call->in[1].values;
-    size_t a_step = !call->in[0].repeats, b_step = !call->in[1].repeats;
+static bool try_remainders(const col_call *call, col_series dividends, col_series divisors) {
+    const int64_t *a = dividends.values, *b = divisors.values;
+    size_t a_step = !dividends.repeats, b_step = !divisors.repeats;
     EACH_ROW(row, call->live, call->rows) {
         if (b[row * b_step] <= 0) return false;
         ((int64_t *)call->out)[row] = a[row * a_step] % b[row * b_step];
@@ -147,49 +152,51 @@ static bool try_remainders(const col_call *call) {
     return true;
 }
 
-/* Operands and result are all 64 bits wide, and no digit is dropped. */
-static bool try_narrow(const col_call *call) {
-    const col_expr *expr = call->expr;
-    if (expr->kind == EXPR_REMAINDER) return try_remainders(call);
-    /* A decimal's type leaves room for any result. */
-    int64_t max = expr->type->kind == KIND_DECIMAL ? INT64_MAX : kind_table[expr->type->kind].max;
-    return call->frame->kernels->integers(arithmetic_of(expr), call->in[0], call->in[1], call->rows,
-                                          max, call->out);
+/* An operand as 64-bit integers. Clears *fits unless its values do, as a wide decimal's mostly do.
+ */
+static col_status narrow_operand(const col_call *call, size_t operand, col_series *out,
+                                 bool *fits) {
+    *out = call->in[operand];
+    if (call_type(call, operand)->form == FORM_I64) return COL_OK;
+    size_t count = out->repeats ? 1 : call->rows;
+    int64_t *narrow;
+    ARENA_ARRAY(narrow, call->frame->arena, count, call->frame->err);
+    *fits &= call->frame->kernels->narrow(out->values, count, narrow);
+    out->values = narrow;
+    return COL_OK;
 }
 
-/* The result is 128 bits wide and no digit is dropped. Values that fit in 64 bits, as most do,
- * cannot overflow it. */
-static bool try_wide(const col_call *call) {
+static bool try_all_rows(const col_call *call, col_series a, col_series b) {
     const col_expr *expr = call->expr;
-    col_i128 *out = call->out;
-    if (expr->kind == EXPR_MULTIPLY && call_type(call, 0)->form == FORM_I64 &&
-        call_type(call, 1)->form == FORM_I64) {
-        call->frame->kernels->wide_products(call->in[0], call->in[1], call->rows, out);
+    if (expr->kind == EXPR_REMAINDER)
+        return expr->type->form == FORM_I64 && try_remainders(call, a, b);
+    const col_compute_kernels *kernels = call->frame->kernels;
+    if (expr->type->form == FORM_I128) { /* Which operands of 64 bits cannot overflow. */
+        kernels->wide_integers(arithmetic_of(expr), a, b, call->rows, call->out);
         return true;
     }
-    bool all_narrow = true;
-    for (size_t row = 0; row < call->rows; row++) {
-        col_i128 a = exact_input(call, 0, row).unscaled, b = exact_input(call, 1, row).unscaled;
-        col_i128 x = (int64_t)a, y = (int64_t)b;
-        all_narrow &= a == x && b == y;
-        out[row] = expr->kind == EXPR_MULTIPLY ? x * y : expr->kind == EXPR_ADD ? x + y : x - y;
-    }
-    return all_narrow;
+    /* A decimal's type leaves room for any result. */
+    int64_t max = expr->type->kind == KIND_DECIMAL ? INT64_MAX : kind_table[expr->type->kind].max;
+    return kernels->integers(arithmetic_of(expr), a, b, call->rows, max, call->out);
 }
 
-static bool try_all_rows(const col_call *call) {
+/* Whether the operation is one on the unscaled integers, with no digit added or dropped. */
+static bool needs_no_scaling(const col_call *call) {
     const col_expr *expr = call->expr;
     if (expr->kind == EXPR_DIVIDE || expr->kind > EXPR_REMAINDER) return false;
-    const col_type *a = call_type(call, 0), *b = call_type(call, 1), *result = expr->type;
-    bool scales_agree = expr->kind == EXPR_MULTIPLY
-                            ? a->scale + b->scale == result->scale
-                            : a->scale == result->scale && b->scale == result->scale;
-    if (!scales_agree) return false;
-    if (result->form == FORM_I128) return expr->kind != EXPR_REMAINDER && try_wide(call);
-    return a->form == FORM_I64 && b->form == FORM_I64 && try_narrow(call);
+    unsigned a = call_type(call, 0)->scale, b = call_type(call, 1)->scale,
+             result = expr->type->scale;
+    return expr->kind == EXPR_MULTIPLY ? a + b == result : a == result && b == result;
 }
 
 col_status call_arithmetic(const col_call *call) {
     if (call->expr->type->form == FORM_F64) return compute_reals(call);
-    return try_all_rows(call) ? COL_OK : compute_exact_rows(call);
+    if (needs_no_scaling(call)) {
+        col_series a, b;
+        bool fits = true;
+        COL_TRY(narrow_operand(call, 0, &a, &fits));
+        COL_TRY(narrow_operand(call, 1, &b, &fits));
+        if (fits && try_all_rows(call, a, b)) return COL_OK;
+    }
+    return compute_exact_rows(call);
 }

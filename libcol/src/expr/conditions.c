@@ -63,27 +63,35 @@ static void mark_string(const col_call *call, col_str wanted, uint64_t *bits) {
     }
 }
 
-static col_status mark_many_points(const col_call *call, const col_ranges *set, uint64_t *bits) {
-    uint64_t *hashes;
-    ARENA_ARRAY(hashes, call->frame->arena, call->rows, call->frame->err);
-    values_hash(set->form, call->in[0].values, call->rows, hashes);
-    for (size_t row = 0; row < call->rows; row++) {
-        uint32_t number;
-        for (uint64_t place = hashes[row]; (number = set->table[place & set->table_mask]);
-             place++) {
-            col_value value = call_input(call, 0, row);
-            if (value_compare(set->form, &set->points[number - 1], &value)) continue;
+COL_INLINE void mark_many_points(const col_call *call, const col_ranges *set, col_form form,
+                                 uint64_t *bits) {
+    const uint32_t *table = set->table;
+    size_t mask = set->table_mask, rows = call->rows;
+    const int64_t *integers = call->in[0].values;
+    for (size_t row = 0; row < rows; row++) {
+        col_value value;
+        if (form == FORM_I64)
+            value.i64 = integers[row];
+        else
+            value = call_input(call, 0, row);
+        for (uint64_t place = point_hash(form, &value); table[place & mask]; place++) {
+            const col_value *point = &set->points[table[place & mask] - 1];
+            if (form == FORM_I64 ? point->i64 != value.i64
+                                 : value_compare(form, point, &value) != 0)
+                continue;
             bitmap_set(bits, row);
             break;
         }
     }
-    return COL_OK;
 }
 
 static col_status mark_within(const col_call *call, uint64_t *bits) {
     const col_ranges *set = call->expr->ranges;
-    if (set->table) return mark_many_points(call, set, bits);
-    if (set->form == FORM_BOOL) {
+    if (set->table && set->form == FORM_I64) {
+        mark_many_points(call, set, FORM_I64, bits);
+    } else if (set->table) {
+        mark_many_points(call, set, set->form, bits);
+    } else if (set->form == FORM_BOOL) {
         mark_booleans(call, set, bits);
     } else if (set->form != FORM_STR && set->edge_count <= FEW_EDGES) {
         return mark_few_ranges(call, set, bits);

@@ -23,7 +23,7 @@ static bool wide_less(col_u256 a, col_u256 b) {
     return a.high != b.high ? a.high < b.high : a.low < b.low;
 }
 
-static col_u256 wide_product(col_u128 a, col_u128 b) {
+COL_INLINE col_u256 wide_product(col_u128 a, col_u128 b) {
     col_u128 a0 = (uint64_t)a, a1 = a >> 64, b0 = (uint64_t)b, b1 = b >> 64;
     col_u256 product = {a1 * b1, a0 * b0};
     if (!(a1 | b1)) return product;
@@ -32,15 +32,8 @@ static col_u256 wide_product(col_u128 a, col_u128 b) {
 }
 
 /* Divides in place and returns the remainder. The divisor is at most 2^127. */
-static col_u128 wide_divide(col_u256 *n, col_u128 divisor) {
-    col_u128 rest = 0;
-    if (!n->high) {
-        col_u128 quotient = n->low / divisor;
-        rest = n->low - quotient * divisor;
-        n->low = quotient;
-        return rest;
-    }
-    rest = n->high % divisor;
+static col_u128 long_divide(col_u256 *n, col_u128 divisor) {
+    col_u128 rest = n->high % divisor;
     n->high /= divisor;
     for (int bit = 0; bit < 128; bit++) { /* The dividend shifts out as the quotient shifts in. */
         rest = rest << 1 | n->low >> 127;
@@ -51,17 +44,25 @@ static col_u128 wide_divide(col_u256 *n, col_u128 divisor) {
     return rest;
 }
 
-static col_u256 rounded_quotient(col_u256 n, col_u128 divisor) {
+COL_INLINE col_u128 wide_divide(col_u256 *n, col_u128 divisor) {
+    if (n->high) return long_divide(n, divisor);
+    col_u128 dividend = n->low;
+    n->low =
+        (dividend | divisor) >> 64 ? dividend / divisor : (uint64_t)dividend / (uint64_t)divisor;
+    return dividend - n->low * divisor;
+}
+
+COL_INLINE col_u256 rounded_quotient(col_u256 n, col_u128 divisor) {
     col_u128 rest = wide_divide(&n, divisor);
     return wide_add(n, (col_u256){0, rest >= divisor - rest});
 }
 
-static col_u256 at_scale(col_decimal value, unsigned scale) {
+COL_INLINE col_u256 at_scale(col_decimal value, unsigned scale) {
     return wide_product(magnitude(value.unscaled), (col_u128)powers_of_ten[scale - value.scale]);
 }
 
-static bool finish(col_u256 value, bool negative, unsigned scale, const col_type *type,
-                   col_i128 *out) {
+COL_INLINE bool finish(col_u256 value, bool negative, unsigned scale, const col_type *type,
+                       col_i128 *out) {
     unsigned excess = scale - type->scale;
     if (excess > DECIMAL_MAX_DIGITS) {
         wide_divide(&value, (col_u128)powers_of_ten[excess - DECIMAL_MAX_DIGITS]);

@@ -41,24 +41,28 @@ static bool try_widening(const col_call *call) {
     if (to->form == FORM_I64)
         return call->frame->kernels->integers(ARITHMETIC_MULTIPLY, call->in[0], factors, call->rows,
                                               INT64_MAX, call->out);
-    call->frame->kernels->wide_products(call->in[0], factors, call->rows, call->out);
+    call->frame->kernels->wide_integers(ARITHMETIC_MULTIPLY, call->in[0], factors, call->rows,
+                                        call->out);
     return true;
 }
 
 static col_status compute_cast(const col_call *call) {
     if (try_widening(call)) return COL_OK;
-    const col_type *to = call->expr->type;
+    const col_type *from = call_type(call, 0), *to = call->expr->type;
+    col_value previous = {0}, out = {0};
+    bool may_repeat = false; /* Times come in runs, as in a log, and are slow to print. */
     EACH_ROW(row, call->live, call->rows) {
-        col_value in = call_input(call, 0, row), out;
-        COL_TRY(
-            cast_value(call->frame->arena, call_type(call, 0), &in, to, &out, call->frame->err));
+        col_value in = call_input(call, 0, row);
+        if (!may_repeat || value_integer(from->form, &in) != value_integer(from->form, &previous))
+            COL_TRY(cast_value(call->frame->arena, from, &in, to, &out, call->frame->err));
         slot_store(call->out, to->form, row, &out);
+        previous = in;
+        may_repeat = type_is_time(from);
     }
     return COL_OK;
 }
 
-/* Room for a string per live row, each up to `growth` times as long as the row's and `extra` more.
- */
+/* Room for a string per live row: `growth` times the row's own length, and `extra` more. */
 static char *string_room(const col_call *call, size_t growth, size_t extra) {
     size_t size = call->rows * extra;
     if (call_type(call, 0)->form != FORM_STR) return arena_alloc(call->frame->arena, size, 1);

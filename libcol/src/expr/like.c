@@ -55,8 +55,12 @@ bool like_matches(col_str text, col_str pattern) {
             t++;
             p = plain + 1;
         } else if (retry_p) {
-            t = ++retry_t;
             p = retry_p;
+            const char *next = text.ptr + retry_t + 1;
+            if (!pattern_is_special(pattern.ptr[p]))
+                next = memchr(next, pattern.ptr[p], text.len - retry_t - 1);
+            if (!next) return false;
+            t = retry_t = (size_t)(next - text.ptr);
         } else {
             return false;
         }

@@ -31,7 +31,7 @@ static col_status index_points(col_arena *arena, col_ranges *set, col_error *err
     set->table_mask = low_bits(bit_width(COL_MAX(4 * count, 1023)));
     ARENA_NEW(table, arena, set->table_mask + 1, err);
     for (size_t i = 0; i < count; i++) {
-        uint64_t place = value_hash(set->form, &points[i]);
+        uint64_t place = point_hash(set->form, &points[i]);
         while (table[place & set->table_mask]) place++;
         table[place & set->table_mask] = (uint32_t)i + 1;
     }

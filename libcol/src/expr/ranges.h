@@ -19,7 +19,7 @@ typedef struct { /* Immutable. Borrows its strings. */
     const col_edge *edges;
     /* When the edges only fence off single values: those edge_count / 2 values; otherwise NULL. */
     const col_value *points;
-    /* For many points: their numbers from 1, under open addressing by value_hash. */
+    /* For many points: their numbers from 1, under open addressing by point_hash. */
     const uint32_t *table;
     size_t table_mask;
 } col_ranges;
@@ -43,6 +43,13 @@ typedef enum { EDGE_BELOW_ALL, EDGE_MOVED, EDGE_ABOVE_ALL } col_edge_place;
 typedef col_edge_place (*col_edge_map)(const col_type *from, const col_type *to, col_edge *edge);
 COL_NODISCARD col_status ranges_map(col_arena *arena, col_ranges *set, col_edge_map map,
                                     const col_type *from, const col_type *to, col_error *err);
+
+/* Integers, the commonest points by far, take a hash that costs one multiplication. */
+COL_INLINE uint64_t point_hash(col_form form, const col_value *value) {
+    if (form != FORM_I64) return value_hash(form, value);
+    uint64_t bits = (uint64_t)value->i64;
+    return (bits ^ bits >> 32) * 0x9e3779b97f4a7c15 >> 32;
+}
 
 size_t ranges_rank(const col_ranges *set, const col_value *value); /* The edges below the value. */
 

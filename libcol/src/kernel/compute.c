@@ -170,8 +170,25 @@ static void doubles(col_arithmetic op, col_series a, col_series b, size_t count,
     }
 }
 
-static void wide_products(col_series a, col_series b, size_t count, col_i128 *out) {
-    EACH_PAIR(int64_t, out[i] = (col_i128)x * y);
+static void wide_integers(col_arithmetic op, col_series a, col_series b, size_t count,
+                          col_i128 *out) {
+    if (op == ARITHMETIC_ADD)
+        EACH_PAIR(int64_t, out[i] = (col_i128)x + y);
+    else if (op == ARITHMETIC_SUBTRACT)
+        EACH_PAIR(int64_t, out[i] = (col_i128)x - y);
+    else
+        EACH_PAIR(int64_t, out[i] = (col_i128)x * y);
+}
+
+static bool narrow(const col_i128 *values, size_t count, int64_t *out) {
+    const char *halves = (const char *)values; /* Which, unlike 128-bit integers, vectorise. */
+    uint64_t excess = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t low = load_u64(halves + 16 * i), high = load_u64(halves + 16 * i + 8);
+        excess |= high + (low >> 63);
+        out[i] = (int64_t)low;
+    }
+    return excess == 0;
 }
 
 /* ---- Dates: type/calendar.c's arithmetic, in 32 bits so that eight rows fit a vector ---- */
@@ -247,7 +264,8 @@ KERNEL_TABLE(compute_kernels) = {
     .list_bits = list_bits,
     .integers = integers,
     .doubles = doubles,
-    .wide_products = wide_products,
+    .wide_integers = wide_integers,
+    .narrow = narrow,
     .date_part = date_part,
     .find = find,
 };

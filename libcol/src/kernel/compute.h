@@ -37,10 +37,13 @@ typedef struct {
     bool (*integers)(col_arithmetic op, col_series a, col_series b, size_t count, int64_t max,
                      int64_t *out);
     void (*doubles)(col_arithmetic op, col_series a, col_series b, size_t count, double *out);
-    void (*wide_products)(col_series a, col_series b, size_t count,
-                          col_i128 *out); /* Of int64_t. */
+    /* From int64_t operands, and without division. */
+    void (*wide_integers)(col_arithmetic op, col_series a, col_series b, size_t count,
+                          col_i128 *out);
+    bool (*narrow)(const col_i128 *values, size_t count, int64_t *out); /* False unless all fit. */
 
-    /* From days since 1970. False, with nothing of use in `out`, past a million years either way.
+    /* From days since 1970. False, with nothing of use in `out`, past a
+     * million years either way.
      */
     bool (*date_part)(col_date_part part, const int64_t *days, size_t count, int64_t *out);
 
