@@ -1,4 +1,4 @@
-# Fault sweeps and fuzzing. FUZZ='text sql' chooses targets; FUZZ_SECONDS is the time for each.
+# Fault sweeps, fuzzing and large sizes. FUZZ='text sql' chooses targets, for FUZZ_SECONDS each.
 
 FAULT_POINTS := malloc calloc realloc aligned_alloc strdup arena_alloc arena_zalloc arena_copy \
     arena_strdup read pread write open rename renameat2 fsync syncfs pthread_create
@@ -23,3 +23,8 @@ fuzz-%: $(BUILD)/fuzzer
 	    -max_total_time=$(FUZZ_SECONDS) -max_len=12000 -timeout=20 -malloc_limit_mb=256 \
 	    -artifact_prefix=$(BUILD)/findings/$*/ >$(BUILD)/$*.log 2>&1 || { tail -n 60 $(BUILD)/$*.log; exit 1; }
 	@echo "$*: $$(tail -n 1 $(BUILD)/$*.log)"
+
+.PHONY: test-large
+test-large: setup ## Try a 4 GB file, 2^32 rows and 2 GB of strings; needs 5 GB in $TMPDIR
+	+@$(SUBMAKE) -s $(BUILD)/tests/large/sizes
+	@scripts/run-tests $(BUILD)/tests/large/sizes
