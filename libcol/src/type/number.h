@@ -42,6 +42,16 @@ COL_NODISCARD bool parse_i64(col_str text, int64_t *out); /* [+-]digits */
 COL_NODISCARD bool parse_double(col_str text, double *out);
 COL_NODISCARD bool parse_float(col_str text, float *out);
 
+/* Its magnitude is the integer that both runs of digits spell, times 10^exponent. */
+typedef struct {
+    col_str whole, fraction; /* With no zeros at the start of the first that has digits. */
+    size_t count;
+    int64_t exponent;
+} col_number_parts;
+
+/* Takes apart parse_double's finite notation, without its sign. */
+COL_NODISCARD bool number_parts_parse(col_str text, col_number_parts *out);
+
 /* ---- Decimals. Precisions and scales are at most DECIMAL_MAX_DIGITS. ---- */
 
 typedef enum {

@@ -93,19 +93,12 @@ bool parse_i64(col_str text, int64_t *out) {
     return text.len && magnitude <= (uint64_t)INT64_MAX + negative;
 }
 
-/* Its magnitude is the integer that both runs of digits spell, times 10^exponent. */
-typedef struct {
-    col_str whole, fraction; /* With no zeros at the start of the first that has digits. */
-    size_t count;
-    int64_t exponent;
-} col_numeral;
-
 static bool is_zero(char c) {
     return c == '0';
 }
 
-static bool numeral_parse(col_str text, col_numeral *out) {
-    col_numeral n = {.whole = take_while(&text, is_ascii_digit)};
+bool number_parts_parse(col_str text, col_number_parts *out) {
+    col_number_parts n = {.whole = take_while(&text, is_ascii_digit)};
     n.fraction = take_char(&text, '.') ? take_while(&text, is_ascii_digit) : take_bytes(&text, 0);
     if (!n.whole.len && !n.fraction.len) return false;
     if (take_char(&text, 'e') || take_char(&text, 'E')) {
@@ -123,26 +116,26 @@ static bool numeral_parse(col_str text, col_numeral *out) {
     return !text.len;
 }
 
-static unsigned numeral_digit(const col_numeral *n, size_t i) {
+static unsigned parts_digit(const col_number_parts *n, size_t i) {
     return (unsigned)((i < n->whole.len ? n->whole.ptr[i] : n->fraction.ptr[i - n->whole.len]) -
                       '0');
 }
 
-static col_u128 numeral_head(const col_numeral *n, size_t count) {
+static col_u128 parts_head(const col_number_parts *n, size_t count) {
     col_u128 head = 0;
-    for (size_t i = 0; i < count; i++) head = head * 10 + numeral_digit(n, i);
+    for (size_t i = 0; i < count; i++) head = head * 10 + parts_digit(n, i);
     return head;
 }
 
-static bool numeral_has_tail(const col_numeral *n, size_t from) {
+static bool parts_has_tail(const col_number_parts *n, size_t from) {
     for (size_t i = from; i < n->count; i++)
-        if (numeral_digit(n, i)) return true;
+        if (parts_digit(n, i)) return true;
     return false;
 }
 
-static double numeral_to_real(const col_numeral *n, bool single) {
+static double parts_to_real(const col_number_parts *n, bool single) {
     if (n->count <= 19) {
-        uint64_t digits = (uint64_t)numeral_head(n, n->count);
+        uint64_t digits = (uint64_t)parts_head(n, n->count);
         int exponent = (int)COL_MAX(COL_MIN(n->exponent, 1000), -1000);
         return single ? float_from_digits(digits, exponent) : double_from_digits(digits, exponent);
     }
@@ -150,17 +143,17 @@ static double numeral_to_real(const col_numeral *n, bool single) {
     enum { DECIDING_DIGITS = 800 };
     char text[DECIDING_DIGITS + 2 * NUMBER_TEXT_MAX];
     size_t kept = COL_MIN(n->count, DECIDING_DIGITS);
-    for (size_t i = 0; i < kept; i++) text[i] = (char)('0' + numeral_digit(n, i));
-    text[kept] = numeral_has_tail(n, kept) ? '1' : '0';
+    for (size_t i = 0; i < kept; i++) text[i] = (char)('0' + parts_digit(n, i));
+    text[kept] = parts_has_tail(n, kept) ? '1' : '0';
     return convert_text(text, text + kept + 1, n->exponent + (int64_t)(n->count - kept) - 1,
                         single);
 }
 
 static bool parse_real(col_str text, bool single, double *out) {
     bool negative = take_minus(&text);
-    col_numeral numeral;
-    if (numeral_parse(text, &numeral)) {
-        double magnitude = numeral_to_real(&numeral, single);
+    col_number_parts parts;
+    if (number_parts_parse(text, &parts)) {
+        double magnitude = parts_to_real(&parts, single);
         *out = negative ? -magnitude : magnitude;
         return !isinf(magnitude);
     }
@@ -217,14 +210,14 @@ bool decimal_rescale(col_i128 unscaled, int64_t shift, unsigned precision, col_r
 bool parse_decimal(col_str text, unsigned precision, unsigned scale, col_rounding rounding,
                    col_i128 *out) {
     bool negative = take_minus(&text);
-    col_numeral n;
-    if (!numeral_parse(text, &n)) return false;
+    col_number_parts n;
+    if (!number_parts_parse(text, &n)) return false;
     int64_t shift = n.count ? n.exponent + scale : 0;
     int64_t digits = (int64_t)n.count + shift; /* Of the unscaled value. */
     if (digits > (int64_t)precision) return false;
     size_t kept = (size_t)COL_MIN(COL_MAX(digits, 0), (int64_t)n.count);
-    col_loss loss = numeral_has_tail(&n, kept) ? LOST_UNDER_HALF : LOST_NOTHING;
-    if (loss && digits >= 0 && numeral_digit(&n, kept) >= 5) loss = LOST_HALF_OR_MORE;
-    col_u128 magnitude = numeral_head(&n, kept) * (col_u128)powers_of_ten[COL_MAX(shift, 0)];
+    col_loss loss = parts_has_tail(&n, kept) ? LOST_UNDER_HALF : LOST_NOTHING;
+    if (loss && digits >= 0 && parts_digit(&n, kept) >= 5) loss = LOST_HALF_OR_MORE;
+    col_u128 magnitude = parts_head(&n, kept) * (col_u128)powers_of_ten[COL_MAX(shift, 0)];
     return decimal_round(magnitude, negative, loss, precision, rounding, out);
 }
