@@ -12,12 +12,14 @@ static col_status index_text(col_block *b, size_t size, col_error *err) {
     return COL_OK;
 }
 
-static void keep_whole_records(col_block *b, size_t indexed) {
+void block_shorten(col_block *b, const char *end) {
     col_cell_index *index = &b->index;
-    while (b->text[index->marks[index->mark_count - 1]] != b->dialect.line_end) index->mark_count--;
-    b->size = index->marks[index->mark_count - 1] + 1;
-    index->lines -= b->kernels->count(b->text + b->size, indexed - b->size, b->dialect.line_end);
-    b->added_line_end &= b->size == indexed;
+    size_t size = (size_t)(end - b->text), dropped = b->size - size;
+    for (; index->marks[index->mark_count - 1] >= size; index->mark_count--)
+        index->records -= b->text[index->marks[index->mark_count - 1]] == b->dialect.line_end;
+    index->lines -= b->kernels->count(end, dropped, b->dialect.line_end);
+    b->added_line_end &= dropped == 0;
+    b->size = size;
 }
 
 col_status block_read(col_block *b, col_window *window, uint64_t offset, size_t size,
@@ -34,7 +36,10 @@ col_status block_read(col_block *b, col_window *window, uint64_t offset, size_t 
         if (b->added_line_end) *window_at(window, offset + text.len++) = b->dialect.line_end;
         COL_TRY(index_text(b, text.len, err));
         if (b->index.records) {
-            keep_whole_records(b, text.len);
+            const uint32_t *last = b->index.marks + b->index.mark_count - 1;
+            while (text.ptr[*last] != b->dialect.line_end) last--;
+            b->size = text.len;
+            block_shorten(b, text.ptr + *last + 1);
             return COL_OK;
         }
         if (!at_end && size < LIMIT_ROW_BYTES) continue;

@@ -44,6 +44,7 @@ typedef struct {
 /* Takes the records in about `size` bytes from `offset`: more, if the first needs more. */
 COL_NODISCARD col_status block_read(col_block *block, col_window *window, uint64_t offset,
                                     size_t size, col_error *err);
+void block_shorten(col_block *block, const char *end); /* To where a record ends. */
 void block_free(col_block *block);
 
 static inline uint64_t block_end(const col_block *block) {

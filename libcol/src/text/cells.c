@@ -285,7 +285,7 @@ static col_status convert_cell(const job *j, const col_reading *reading, size_t 
     const col_value_rules *rules = &j->lane->text->rules;
     col_cell cell = cell_at(j, row);
     col_str text = trim_spaces(cell.text);
-    j->evidence->facts |= FACT_FILLED;
+    if (cell.text.len) j->evidence->facts |= FACT_FILLED;
     if (!text.len || is_null_cell(rules, cell) || rules_spell_null(rules, text)) return COL_OK;
     col_spelling spelling;
     evidence_add(j->evidence, rules, text, &spelling);

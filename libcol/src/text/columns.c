@@ -314,7 +314,13 @@ col_status columns_match(col_text *text, col_error *err) {
         col_text_input *input = &text->inputs[i];
         ARENA_ARRAY(input->fields, &text->arena, text->column_count, err);
         for (size_t c = 0; c < text->column_count; c++) input->fields[c] = NO_FIELD;
-        for (uint32_t f = 0; f < input->width; f++) input->fields[m.columns_of[i][f]] = f;
+        for (uint32_t f = 0; f < input->width; f++) {
+            uint32_t c = m.columns_of[i][f];
+            if (input->fields[c] != NO_FIELD)
+                return col_fail(err, COL_EDATA, "%s: two columns go by the name \"%s\"",
+                                input->origin.name, text->columns[c].name);
+            input->fields[c] = f;
+        }
     }
     for (size_t i = 0; i < text->options->type_count; i++) {
         const char *option = text->options->types[i];

@@ -145,10 +145,28 @@ static col_status open_converter(const char *to, const char *from, const char *n
                     named);
 }
 
+/* Without this, the user would be told to try another --encoding. */
+static col_status refuse_other_formats(const char *magic, col_error *err) {
+    if (memcmp(magic, "PK\3\4", 4) == 0)
+        return col_fail(err, COL_EUNSUPPORTED,
+                        "this is a zip archive or a workbook; unpack it, or save it as CSV");
+    if (memcmp(magic,
+               "\xfd"
+               "7zXZ",
+               5) == 0 ||
+        (memcmp(magic, "BZh", 3) == 0 && memcmp(magic + 4, "1AY&SY", 6) == 0))
+        return col_fail(
+            err, COL_EUNSUPPORTED,
+            "only gzip and zstd are decompressed; pipe this through %s and give - as the input",
+            *magic == 'B' ? "bzcat" : "xzcat");
+    return COL_OK;
+}
+
 static col_status start(col_feed *s, const char *encoding, col_error *err) {
-    char magic[4] = {0};
+    char magic[10] = {0};
     size_t got;
     COL_TRY(origin_read(&s->handle, s->origin, 0, magic, sizeof magic, &got, err));
+    COL_TRY(refuse_other_formats(magic, err));
     bool is_skippable_frame =
         (magic[0] & 0xf0) == 0x50 && memcmp(magic + 1, "\x2a\x4d\x18", 3) == 0;
     if (memcmp(magic, "\x1f\x8b", 2) == 0)

@@ -118,9 +118,9 @@ static col_status judge(table_top *t, col_error *err) {
     }
     /* A later input is likely to be made as the first is. */
     const col_text_input *first = text->inputs;
-    for (size_t i = 0; input != first && first->names && i < COL_MIN(count, first->width); i++)
-        if (*input->names[i] && names_match(str_from(input->names[i]), str_from(first->names[i])))
-            return COL_OK;
+    col_str last_name = str_from(input->names[count - 1]);
+    for (size_t i = 0; input != first && first->names && i < first->width; i++)
+        if (last_name.len && names_match(last_name, str_from(first->names[i]))) return COL_OK;
     COL_TRY(judge_by_looks(t, err));
     if (input != first && !input_has_header(first) && input->header == HEADER_ALL_TEXT)
         input->header = HEADER_LOOKS_LIKE_DATA;

@@ -84,8 +84,7 @@ static bool needs_more_proof(const col_text_column *column) {
     if (!column->declared) return false;
     if (column->declared->kind == KIND_DATE || type_is_timestamp(column->declared))
         return (facts & FACT_NEEDS_ORDER) && !(facts & (FACT_NOT_DAY_FIRST | FACT_NOT_MONTH_FIRST));
-    return (facts & FACT_TWO_NUMBERS) && !(facts & (FACT_NOT_POINT | FACT_NOT_COMMA)) &&
-           (column->reading.refuses_pointed || column->evidence.numbers[POINT_MARKS].grouped);
+    return (facts & FACT_TWO_NUMBERS) && !(facts & (FACT_NOT_POINT | FACT_NOT_COMMA));
 }
 
 /* How declared numbers and dates are spelled is decided before any row is refused. */

@@ -23,9 +23,9 @@ typedef struct {
 } shell_word;
 
 /* Safe to paste into a shell, whatever the data holds. */
-static shell_word shell_quote(const char *prefix, col_str text, const char *suffix) {
+static shell_word shell_quote(col_str text, const char *suffix) {
     char plain[QUOTED_BYTES + 1];
-    snprintf(plain, sizeof plain, "%s%.*s%s", prefix, EXCERPT(text), suffix);
+    snprintf(plain, sizeof plain, "%.*s%s", EXCERPT(text), suffix);
     shell_word word;
     char *out = stpcpy(word.text, "'");
     for (const char *c = plain; *c; c++)
@@ -132,7 +132,7 @@ col_status fail_misfit(const col_text *text, const col_text_input *input,
     const char *advice = NULL, *cause = misfit_cause(text, &column->reading, cell, &advice);
     char as_null[sizeof(shell_word) + 40];
     snprintf(as_null, sizeof as_null, "to load it as null, add --null %s",
-             shell_quote("", cell, "").text);
+             shell_quote(cell, "").text);
     if (!cause) advice = as_null;
     if (is_first_row && !input->names) advice = "if this line is a header, add --header";
     col_buf type = {0};
@@ -246,22 +246,25 @@ static void explain_obstacle(const col_text_column *column, uint32_t obstacle, c
     else
         buf_printf(out, ", as only some values have a %s; to load them all the same, add --type %s",
                    obstacle & FACT_DATE_ONLY ? "time" : "zone",
-                   shell_quote("", name, "=timestamp").text);
+                   shell_quote(name, "=timestamp").text);
 }
 
 static void explain_misfit(const col_text *text, const col_text_column *column, col_str cell,
                            col_buf *out) {
     static const char *const families[] = {"booleans", "numbers", "dates"};
     const char *family = families[column->evidence.family];
-    if (column->evidence.family == FAMILY_NUMBER && is_typed_cell(&text->rules, cell) &&
-        !moment_scan(cell, NULL, &(col_moment){0}) && is_digit(cell.ptr[cell.len - 1]))
-        buf_printf(
-            out,
-            ", which looks like an identifier; to load numbers, declare a type, as in --type %s",
-            shell_quote("", str_from(column->name), "=decimal(38,0)").text);
-    else
-        buf_printf(out, "; to load it as %s, add --null %s", family,
-                   shell_quote("", cell, "").text);
+    col_numeral n;
+    if (column->evidence.family != FAMILY_NUMBER ||
+        !numeral_scan(cell, text->rules.marks[POINT_MARKS], &n)) {
+        buf_printf(out, "; to load it as %s, add --null %s", family, shell_quote(cell, "").text);
+        return;
+    }
+    char type[32] = "=bigint";
+    unsigned scale = COL_MAX(n.scale, column->evidence.numbers[POINT_MARKS].most_scale);
+    if (scale || !numeral_to_i64(&n, &(int64_t){0}))
+        snprintf(type, sizeof type, "=decimal(38,%u)", scale);
+    buf_printf(out, ", which looks like an identifier; to load it as numbers, add --type %s",
+               shell_quote(str_from(column->name), type).text);
 }
 
 typedef struct {
@@ -309,7 +312,7 @@ static col_status tell_column(teller *t, const col_text_column *column, col_erro
     if (c.example) {
         buf_printf(&t->message, "column \"%s\" reads \"%s\" as null; to keep it, add --type %s",
                    column->name, c.example->text,
-                   shell_quote("", str_from(column->name), "=string").text);
+                   shell_quote(str_from(column->name), "=string").text);
         tell(t, &c);
     }
     COL_TRY(cite_latest(t->text, column, FACT_ZONED, &c, err));
@@ -318,7 +321,7 @@ static col_status tell_column(teller *t, const col_text_column *column, col_erro
             &t->message,
             "column \"%s\" has times with a zone, such as \"%s\", which are stored as UTC; to "
             "keep them as written, add --type %s",
-            column->name, c.example->text, shell_quote("", str_from(column->name), "=string").text);
+            column->name, c.example->text, shell_quote(str_from(column->name), "=string").text);
         tell(t, &c);
     }
     return COL_OK;

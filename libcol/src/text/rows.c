@@ -39,20 +39,14 @@ static col_status doubt_quoting(col_lane *lane, col_error *err) {
 static col_status refuse_record(col_lane *lane, col_record record, size_t malformed,
                                 col_error *err) {
     const col_block *block = &lane->block;
-    lane->tally.bad_rows++;
-    if (lane->text->options->rejects) {
-        set_aside(lane, record);
-        return COL_OK;
-    }
     if (lane->input->quoting_is_open) return doubt_quoting(lane, err);
     if (malformed < record.width)
         return lane_fail_at(lane, fail_malformed(block, record.marks + malformed, err),
                             block_raw_cell(block, record.marks + malformed).ptr, err);
-    const char *start = record_text(block, record).ptr;
-    bool is_first = block->offset == lane->input->data_start &&
-                    lane->kept_marks.size / sizeof(uint32_t) <=
-                        (lane->input->names ? 0 : lane->input->width + 1);
-    return lane_fail_at(lane, fail_width(lane->input, block, record, is_first, err), start, err);
+    bool is_first =
+        lane->piece->start == lane->input->data_start && lane->rows == !lane->input->names;
+    return lane_fail_at(lane, fail_width(lane->input, block, record, is_first, err), block->text,
+                        err);
 }
 
 static col_status refuse_stuck(col_lane *lane, col_error *err) {
@@ -67,29 +61,40 @@ static col_status refuse_stuck(col_lane *lane, col_error *err) {
     return lane_fail_at(lane, fail_stuck(block, err), block->text + block->open_cell, err);
 }
 
+/* A record that ends the load waits for a block of its own, so that any fault in the rows above
+ * it is reported first, wherever the blocks happen to be cut. */
 col_status rows_find(col_lane *lane, col_error *err) {
     col_block *block = &lane->block;
     size_t width = lane->input->width;
     if (block->stuck) return refuse_stuck(lane, err);
     const char *invalid = block_invalid_utf8(block);
-    if (invalid) return lane_fail_at(lane, fail_utf8(lane->text, invalid, err), invalid, err);
     if (lane->input->quoting_is_open) quoting_tally_block(block, &lane->tally);
 
     lane->bad_records.size = lane->kept_marks.size = 0;
-    if (is_regular(block, width)) {
+    if (!invalid && is_regular(block, width)) {
         block->marks.size = (1 + block->index.mark_count) * sizeof(uint32_t);
         return use_marks(lane, &block->marks, width, block->index.records, err);
     }
     size_t rows = 0;
     for (col_record record = {0}; block_next_record(block, &record);) {
         size_t malformed = record_malformed_cell(block, record);
-        if (record.width == width && malformed == width) {
+        col_str text = record_text(block, record);
+        bool is_invalid = invalid && invalid < text.ptr + text.len;
+        if (record.width == width && malformed == width && !is_invalid) {
             buf_append(&lane->kept_marks, record.marks, (width + 1) * sizeof(uint32_t));
             rows++;
         } else if (record_is_blank(block, record)) {
             lane->lines_skipped++;
+        } else if (lane->text->options->rejects && !is_invalid) {
+            lane->tally.bad_rows++;
+            set_aside(lane, record);
+        } else if (text.ptr > block->text) {
+            block_shorten(block, text.ptr);
+            break;
         } else {
-            COL_TRY(refuse_record(lane, record, malformed, err));
+            return is_invalid
+                       ? lane_fail_at(lane, fail_utf8(lane->text, invalid, err), invalid, err)
+                       : refuse_record(lane, record, malformed, err);
         }
     }
     return use_marks(lane, &lane->kept_marks, width + 1, rows, err);
