@@ -53,6 +53,7 @@ static const struct error_case {
     {"DATE '2023-02-29'", "column 6: expected a real date"},
     {"CAST(a AS wibble)", "column 11"},
     {"CAST(a AS decimal(39,0))", "column 11"},
+    {"d + INTERVAL '1' DAY", "there are no intervals"},
     {"1e999", "too large"},
     {"X'123'", "pairs of hex digits"},
     {"CASE WHEN a THEN 1", "expected END"},

@@ -133,6 +133,12 @@ static void date_kernels_match_the_calendar(void **state) {
                 assert_int_equal(parts[i], ((int64_t[]){date.year, date.month, date.day})[part]);
             }
         }
+        for (size_t i = 0; i + 5 <= COUNT;
+             i += 5) { /* Short runs, which may lie within 1901 to 2099. */
+            assert_true(compute_kernels(cpu)->date_part(DATE_YEAR, days + i, 5, parts));
+            for (size_t j = 0; j < 5; j++)
+                assert_int_equal(parts[j], date_from_days(days[i + j]).year);
+        }
         assert_false(compute_kernels(cpu)->date_part(DATE_YEAR, &(int64_t){INT32_MIN}, 1, parts));
     }
 }

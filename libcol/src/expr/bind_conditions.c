@@ -63,8 +63,10 @@ static col_status make_comparable(col_binder *b, const col_expr **sides) {
                                                                    : COL_OK;
     COL_TRY(bind_common_type(b, left, right, &common));
     if (!common)
-        return col_fail(b->err, COL_EINVAL, "cannot compare %s with %s", TYPE_NAME(left),
-                        TYPE_NAME(right));
+        return col_fail(
+            b->err, COL_EINVAL, "cannot compare %s with %s%s", TYPE_NAME(left), TYPE_NAME(right),
+            type_is_time(left) || type_is_time(right) ? "; a date goes in quotes, as '2024-01-31'"
+                                                      : "");
     COL_TRY(bind_coerce(b, common, &sides[0]));
     return bind_coerce(b, common, &sides[1]);
 }

@@ -164,6 +164,10 @@ static col_status fail_unknown_function(col_binder *b, const char *name) {
     const char *known = functions[0].name;
     for (size_t i = 1; i < COL_COUNT(functions); i++)
         COL_TRY_ALLOC(known = arena_printf(b->arena, "%s, %s", known, functions[i].name), b->err);
+    for (size_t i = 0; i < AGGREGATE_NAME_COUNT; i++)
+        COL_TRY_ALLOC(known = arena_printf(b->arena, "%s%s %s", known,
+                                           i ? "," : ", and the aggregates", aggregate_names[i]),
+                      b->err);
     return col_fail(b->err, COL_EINVAL, "there is no function %.120s(); there are %s", name, known);
 }
 

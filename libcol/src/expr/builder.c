@@ -130,6 +130,7 @@ static col_status open_chain(col_filter *filter, col_syntax_kind kind, size_t ex
     ARENA_ARRAY(filter->room, &filter->arena, size, err);
     ARENA_ARRAY(chain, &filter->arena, 1, err);
     *chain = *root;
+    chain->hash = 0;
     chain->operands = filter->room + margin;
     for (size_t i = 0; i < root->operand_count; i++) chain->operands[i] = root->operands[i];
     filter->room_end = filter->room + size;

@@ -248,6 +248,10 @@ static col_status parse_named(col_parser *p, const col_syntax **out) {
         if (ascii_equal_fold(word.text, "DATE")) return parse_time(p, KIND_DATE, out);
         if (ascii_equal_fold(word.text, "TIMESTAMP")) return parse_time(p, KIND_TIMESTAMP, out);
         if (ascii_equal_fold(word.text, "X")) return parse_binary(p, out);
+        if (ascii_equal_fold(word.text, "INTERVAL"))
+            return lexer_fail(
+                p->lexer, p->err,
+                "there are no intervals; add a number of days to a date, or write the date out");
     }
     if (word.kind == TOKEN_WORD && lexer_accept(p->lexer, "(")) return parse_call(p, name, out);
     return parse_column(p, name, out);

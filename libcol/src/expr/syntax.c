@@ -1,6 +1,8 @@
 /* Building, copying, comparing and printing syntax trees. */
 #include "expr/syntax.h"
 
+#include "base/hash.h"
+#include "type/utf8.h"
 #include "type/value.h"
 
 const col_operator operator_table[SYNTAX_OR + 1] = {
@@ -14,6 +16,28 @@ const col_operator operator_table[SYNTAX_OR + 1] = {
 };
 
 const char *const comparison_symbols[COL_GE + 1] = {"=", "<>", "<", "<=", ">", ">="};
+
+const char *const aggregate_names[] = {
+    "approx_count_distinct", "avg", "count", "max", "min", "sum"};
+
+static uint64_t mix(uint64_t hash, uint64_t more) {
+    return (hash ^ hash >> 29 ^ more) * 0x9e3779b97f4a7c15;
+}
+
+static uint64_t hash_node(const col_syntax *node) {
+    const col_scalar *literal = &node->literal;
+    uint64_t hash = mix(node->kind, node->comparison);
+    for (const char *at = node->name; at && *at; at++) hash = mix(hash, (uint8_t)ascii_lower(*at));
+    hash = mix(hash, (uint64_t)literal->integer);
+    if (literal->kind == COL_REAL)
+        hash = mix(hash, value_hash(FORM_F64, &(col_value){.f64 = literal->real}));
+    if (literal->size) hash = mix(hash, hash_bytes(literal->bytes, literal->size));
+    for (size_t i = 0; i < node->operand_count; i++) {
+        if (!node->operands[i]->hash) return 0;
+        hash = mix(hash, node->operands[i]->hash);
+    }
+    return hash | 1;
+}
 
 col_status syntax_make(col_arena *arena, const col_syntax *model, const col_syntax *const *operands,
                        size_t count, const col_syntax **out, col_error *err) {
@@ -40,6 +64,7 @@ col_status syntax_make(col_arena *arena, const col_syntax *model, const col_synt
     node->operand_count = count;
     if (count) ARENA_ARRAY(node->operands, arena, count, err);
     for (size_t i = 0; i < count; i++) node->operands[i] = operands[i];
+    node->hash = hash_node(node);
     *out = node;
     return COL_OK;
 }
@@ -77,6 +102,7 @@ col_status syntax_copy(col_arena *arena, const col_syntax *syntax, const col_syn
     if (syntax->operand_count) ARENA_ARRAY(copy->operands, arena, syntax->operand_count, err);
     for (size_t i = 0; i < syntax->operand_count; i++)
         COL_TRY(syntax_copy(arena, syntax->operands[i], &copy->operands[i], err));
+    copy->hash = hash_node(copy);
     *out = copy;
     return COL_OK;
 }
@@ -92,10 +118,8 @@ col_status syntax_find_column(const col_syntax *column, const col_type *schema,
 }
 
 bool syntax_is_aggregate(const col_syntax *syntax) {
-    static const char *const names[] = {"count", "sum", "min",
-                                        "max",   "avg", "approx_count_distinct"};
-    for (size_t i = 0; i < COL_COUNT(names) && syntax->kind == SYNTAX_CALL; i++)
-        if (strcmp(syntax->name, names[i]) == 0) return true;
+    for (size_t i = 0; i < AGGREGATE_NAME_COUNT && syntax->kind == SYNTAX_CALL; i++)
+        if (strcmp(syntax->name, aggregate_names[i]) == 0) return true;
     return false;
 }
 
@@ -120,6 +144,7 @@ static bool columns_equal(const col_type *schema, const col_syntax *a, const col
 
 bool syntax_equal(const col_type *schema, const col_syntax *a, const col_syntax *b) {
     if (a == b) return true;
+    if (a->hash != b->hash && a->hash && b->hash) return false;
     if (a->kind != b->kind || a->operand_count != b->operand_count || a->depth != b->depth ||
         a->distinct != b->distinct || a->comparison != b->comparison)
         return false;

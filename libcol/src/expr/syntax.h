@@ -42,6 +42,7 @@ typedef enum {
 typedef struct col_syntax {
     col_syntax_kind kind;
     uint32_t depth, nodes; /* Both 1 for a leaf. A shared subtree counts each time it is used. */
+    uint64_t hash;         /* Equal trees have equal hashes. 0 is unknown. */
     const struct col_syntax **operands;
     size_t operand_count;
     /* A column's dotted path, unquoted; or a function's name in lower case. */
@@ -85,7 +86,9 @@ COL_NODISCARD col_status syntax_copy(col_arena *arena, const col_syntax *syntax,
 /* The node of the schema that a SYNTAX_COLUMN names. The error suggests the nearest name. */
 COL_NODISCARD col_status syntax_find_column(const col_syntax *column, const col_type *schema,
                                             const col_type **out, col_error *err);
-/* A call of count, sum, min, max, avg or approx_count_distinct. Its operands are not checked. */
+enum { AGGREGATE_NAME_COUNT = 6 };
+extern const char *const aggregate_names[AGGREGATE_NAME_COUNT];
+/* A call of one of those. Its operands are not checked. */
 bool syntax_is_aggregate(const col_syntax *syntax);
 bool syntax_has_aggregate(const col_syntax *syntax); /* Here or anywhere below. */
 /* The same operations on the same columns of the schema, however those are spelled. Names that

@@ -96,8 +96,9 @@ static size_t list_bits(const uint64_t *bits, size_t words, uint32_t *rows) {
         uint64_t word = bits[w];
         uint32_t base = (uint32_t)w * 64;
 #ifdef __AVX2__
-        if (__builtin_popcountll(word) > 12) {
-            for (; word; word >>= 8, base += 8) {
+        if (__builtin_popcountll(word) > 3) { /* Eight rows at a time, with no branch to guess. */
+#pragma GCC unroll 8
+            for (int byte = 0; byte < 8; byte++, word >>= 8, base += 8) {
                 uint64_t chosen = _pdep_u64(word, 0x0101010101010101) * 0xff;
                 __m128i places = _mm_cvtsi64_si128((int64_t)_pext_u64(0x0706050403020100, chosen));
                 _mm256_storeu_si256(
@@ -213,7 +214,34 @@ COL_INLINE bool date_part_of(col_date_part part, const int64_t *days, size_t cou
     return all >> 30 == 0;
 }
 
+/* From 1901 to 2099 every fourth year has a leap day, so one multiplication finds the year. */
+static bool years_of_our_time(const int64_t *days, size_t count, int64_t *out) {
+    const uint64_t days_before_1970 = 25202, last_day = 72683, by_1461 = 2939745; /* Over 2^32. */
+    uint64_t outside = 0;
+    size_t i = 0;
+#ifdef __AVX2__
+    __m256i flags = _mm256_setzero_si256();
+    for (; i + 4 <= count; i += 4) {
+        __m256i day =
+            _mm256_add_epi64(load_vector(days + i), _mm256_set1_epi64x((int64_t)days_before_1970));
+        flags |= day | _mm256_sub_epi64(_mm256_set1_epi64x((int64_t)last_day), day);
+        __m256i scaled = _mm256_mul_epu32(_mm256_slli_epi64(day, 2) | _mm256_set1_epi64x(3),
+                                          _mm256_set1_epi64x((int64_t)by_1461));
+        _mm256_storeu_si256((__m256i *)(out + i), _mm256_add_epi64(_mm256_srli_epi64(scaled, 32),
+                                                                   _mm256_set1_epi64x(1901)));
+    }
+    if (_mm256_movemask_pd(_mm256_castsi256_pd(flags))) return false;
+#endif
+    for (; i < count; i++) {
+        uint64_t day = (uint64_t)days[i] + days_before_1970;
+        outside |= day | (last_day - day);
+        out[i] = 1901 + (int64_t)((4 * day + 3) * by_1461 >> 32);
+    }
+    return outside >> 63 == 0;
+}
+
 static bool date_part(col_date_part part, const int64_t *days, size_t count, int64_t *out) {
+    if (part == DATE_YEAR && years_of_our_time(days, count, out)) return true;
     if (part == DATE_YEAR) return date_part_of(DATE_YEAR, days, count, out);
     if (part == DATE_MONTH) return date_part_of(DATE_MONTH, days, count, out);
     return date_part_of(DATE_DAY, days, count, out);
