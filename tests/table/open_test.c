@@ -254,6 +254,11 @@ static void tells_orc_from_text(void **state) {
     assert_true(path_holds_orc(text("%s/*.bin", directory)));
     assert_false(path_holds_orc(csv) || path_holds_orc(text("%s/*.csv", directory)));
     assert_false(path_holds_orc(fifo) || path_holds_orc("-") || path_holds_orc("no such file"));
+    col_buf bytes = read_file(orc);
+    bytes.data[0] = 'x';
+    write_file(cut, bytes.data, bytes.size);
+    buf_free(&bytes);
+    assert_true(path_holds_orc(cut));
     char unread[4];
     assert_int_equal(read(fd, unread, sizeof unread), 3);
     close(fd);

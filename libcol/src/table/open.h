@@ -12,8 +12,8 @@ COL_NODISCARD col_status table_open(const char *const *paths, size_t path_count,
                                     col_error *err);
 
 /* Whether a path is for table_open and not for the text reader: an ORC file, even a damaged one, a
- * directory, or a glob whose first match is either. Reads nothing from a pipe or a device. A path
- * that cannot be read is not; whoever opens it next says why. */
+ * directory, or a glob whose first match is either. Reads nothing from a pipe or a device. So is
+ * whatever exists but cannot be read, and a glob that matches nothing: opening them says why. */
 bool path_holds_orc(const char *path);
 
 size_t table_partitions_left_out(const col_reader *reader); /* By the partition filter. */

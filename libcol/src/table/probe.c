@@ -13,19 +13,21 @@
 
 enum { PROBE_BYTES = 512 };
 
-/* Text may start with "ORC" too ("ORCID,name"), but has no control characters soon after, as the
- * headers of ORC's chunks and runs do, and does not end in the magic and a postscript's length. */
+/* Either end will do, since the other may be damaged. Text may start with "ORC" too ("ORCID,name"),
+ * but has no control characters soon after, as the headers of ORC's chunks and runs do. */
 static col_status looks_like_orc(int fd, uint64_t size, bool *is_orc, col_error *err) {
-    uint8_t head[PROBE_BYTES], tail[4];
+    static const char magic_field[] = "\x82\xf4\x03\x03ORC"; /* Then the postscript's length. */
+    uint8_t head[PROBE_BYTES], tail[sizeof magic_field];
     size_t count = COL_MIN(size, sizeof head);
     *is_orc = false;
     if (count < sizeof tail) return COL_OK;
     COL_TRY(io_read_at(fd, 0, head, count, err));
-    if (memcmp(head, "ORC", 3) != 0) return COL_OK;
-    for (size_t i = 0; i < count; i++) *is_orc |= head[i] < '\t' && head[i] != 1; /* Hive's ^A. */
+    if (memcmp(head, "ORC", 3) == 0)
+        for (size_t i = 0; i < count; i++)
+            *is_orc |= head[i] < '\t' && head[i] != 1; /* Hive's ^A. */
     if (*is_orc) return COL_OK;
     COL_TRY(io_read_at(fd, size - sizeof tail, tail, sizeof tail, err));
-    *is_orc = memcmp(tail, "ORC", 3) == 0 && tail[3] != '\n' && size > sizeof tail;
+    *is_orc = memcmp(tail, magic_field, sizeof tail - 1) == 0;
     return COL_OK;
 }
 
@@ -43,13 +45,17 @@ col_status file_must_be_orc(const char *path, col_error *err) {
     return is_orc ? COL_OK : col_fail_corrupt(err, "%s: not an ORC file", path);
 }
 
+static bool may_be_orc(const char *file) {
+    return file_must_be_orc(file, NULL) != COL_ECORRUPT;
+}
+
 static bool glob_holds_orc(const char *glob) {
     col_listing listing = {0};
     col_status status = listing_add(&listing, glob, NULL);
-    bool holds_orc = status == COL_EUNSUPPORTED; /* An ACID table; opening it will say so. */
+    bool holds_orc = true;
     for (size_t i = 0; status == COL_OK && i < listing_count(&listing); i++) {
         if (listing_entries(&listing)[i].kind == ENTRY_EMPTY) continue;
-        holds_orc = file_must_be_orc(listing_entries(&listing)[i].path, NULL) == COL_OK;
+        holds_orc = may_be_orc(listing_entries(&listing)[i].path);
         break;
     }
     listing_free(&listing);
@@ -59,8 +65,8 @@ static bool glob_holds_orc(const char *glob) {
 bool path_holds_orc(const char *path) {
     struct stat info;
     if (strcmp(path, "-") == 0) return false;
-    if (stat(path, &info) != 0) return path_is_glob(path) && glob_holds_orc(path);
-    return S_ISDIR(info.st_mode) || file_must_be_orc(path, NULL) == COL_OK;
+    if (stat(path, &info) == 0) return S_ISDIR(info.st_mode) || may_be_orc(path);
+    return errno != ENOENT || (path_is_glob(path) && glob_holds_orc(path));
 }
 
 /* The last whole big-endian length in the sibling, or 0. */

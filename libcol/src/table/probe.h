@@ -4,7 +4,7 @@
 #include "format/file.h"
 #include "table/listing.h"
 
-/* Succeeds for a regular file that starts as ORC does, however damaged the rest may be. */
+/* Succeeds for a regular file that starts or ends as ORC does, however damaged the rest may be. */
 COL_NODISCARD col_status file_must_be_orc(const char *path, col_error *err);
 
 /* file_open, except that a file that Hive is still appending to ends where it was last flushed. */
