@@ -1,46 +1,27 @@
 #include "expr/number_key.h"
 
-#include <math.h>
-
 #include "type/letters.h"
+#include "type/number.h"
 
 enum { KEY_MINUS_INFINITY = 1, KEY_NEGATIVE, KEY_ZERO, KEY_POSITIVE, KEY_INFINITY, KEY_NAN };
-enum { DIGITS_OFFSET = 5, LARGEST_EXPONENT = 1000000000, LONGEST_PLAIN = 40 };
+enum { DIGITS_OFFSET = 5, LONGEST_PLAIN = 40 };
 static const uint32_t EXPONENT_BIAS = (uint32_t)1 << 31;
-
-static bool is_zero(char c) {
-    return c == '0';
-}
-
-/* An exponent too large to hold is still far beyond any number that a column has. */
-static bool take_exponent(col_str *text, int64_t *out) {
-    *out = 0;
-    if (!take_char(text, 'e') && !take_char(text, 'E')) return true;
-    bool negative = take_minus(text);
-    col_str digits = take_while(text, is_ascii_digit);
-    for (size_t i = 0; i < digits.len; i++)
-        *out = COL_MIN(*out * 10 + (digits.ptr[i] - '0'), LARGEST_EXPONENT);
-    if (negative) *out = -*out;
-    return digits.len > 0;
-}
 
 size_t number_key(col_str text, char *key) {
     bool negative = take_minus(&text);
-    col_str whole = take_while(&text, is_ascii_digit), fraction = {text.ptr, 0};
-    if (take_char(&text, '.')) fraction = take_while(&text, is_ascii_digit);
-    int64_t exponent;
-    if (whole.len + fraction.len == 0 || !take_exponent(&text, &exponent) || text.len) return 0;
-
-    take_while(&whole, is_zero);
-    exponent += whole.len ? (int64_t)whole.len : -(int64_t)take_while(&fraction, is_zero).len;
-    size_t size = DIGITS_OFFSET + whole.len + fraction.len;
+    col_number_parts parts;
+    if (!number_parts_parse(text, &parts)) return 0;
+    /* An exponent too large to hold is still far beyond any number that a column has. */
+    int64_t exponent =
+        COL_MAX(COL_MIN(parts.exponent + (int64_t)parts.count, INT32_MAX), INT32_MIN);
+    size_t size = DIGITS_OFFSET + parts.count;
     key[0] = size == DIGITS_OFFSET ? KEY_ZERO : negative ? KEY_NEGATIVE : KEY_POSITIVE;
     if (key[0] == KEY_ZERO) return 1;
 
     uint32_t biased = __builtin_bswap32((uint32_t)exponent + EXPONENT_BIAS);
     memcpy(key + 1, &biased, sizeof biased);
-    memcpy(key + DIGITS_OFFSET, whole.ptr, whole.len);
-    memcpy(key + DIGITS_OFFSET + whole.len, fraction.ptr, fraction.len);
+    memcpy(key + DIGITS_OFFSET, parts.whole.ptr, parts.whole.len);
+    memcpy(key + DIGITS_OFFSET + parts.whole.len, parts.fraction.ptr, parts.fraction.len);
     while (key[size - 1] == '0') size--;
     if (!negative) return size;
     key[size++] = 0;
