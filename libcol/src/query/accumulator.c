@@ -117,6 +117,11 @@ static void *state_of(const col_accumulator *accumulator, uint32_t group) {
     return accumulator->states.data + group * accumulator->method->state_size;
 }
 
+bool accumulator_expect(col_accumulator *accumulator, size_t groups) {
+    return buf_reserve(&accumulator->states,
+                       (groups + groups / 8) * accumulator->method->state_size);
+}
+
 col_status accumulator_extend(col_accumulator *accumulator, size_t count, col_error *err) {
     size_t extra = count * accumulator->method->state_size - accumulator->states.size;
     if (!extra) return COL_OK;

@@ -40,6 +40,7 @@ typedef struct {
 
 col_accumulator accumulator_make(const col_aggregate *aggregate,
                                  const col_aggregate_kernels *kernels);
+COL_NODISCARD bool accumulator_expect(col_accumulator *accumulator, size_t groups);
 /* Gives each group below `count` a state, if it has none yet. */
 COL_NODISCARD col_status accumulator_extend(col_accumulator *accumulator, size_t count,
                                             col_error *err);

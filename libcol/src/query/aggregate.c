@@ -15,6 +15,7 @@ typedef struct {
     aggregator *aggregator;
     col_arena scratch;
     uint64_t bytes; /* As last counted in the aggregator's total. */
+    bool started;
     col_partial totals;
     col_partial pairs[]; /* By aggregate; only those with DISTINCT use theirs. */
 } worker;
@@ -44,6 +45,19 @@ static worker *worker_at(const aggregator *a, size_t index) {
 }
 
 /* ---- Taking rows in ---- */
+
+static bool make_room(worker *w) {
+    const col_aggregation *request = &w->aggregator->request;
+    for (size_t i = 0; request->expected && i <= request->aggregate_count; i++) {
+        col_partial *partial = i ? &w->pairs[i - 1] : &w->totals;
+        col_expected_keys expected = request->expected[i];
+        if (!expected.count) continue;
+        if (!key_table_expect(&partial->grouper.table, expected)) return false;
+        for (size_t k = 0; k < partial->accumulator_count; k++)
+            if (!accumulator_expect(&partial->accumulators[k], expected.count)) return false;
+    }
+    return true;
+}
 
 static col_status worker_open(col_sink *sink, void **lane, col_error *err) {
     aggregator *a = (aggregator *)(void *)((char *)sink - offsetof(aggregator, sink));
@@ -107,6 +121,8 @@ static col_status worker_consume(void *lane, size_t split, const col_batch *batc
     worker *w = lane;
     const col_aggregation *request = &w->aggregator->request;
     uint32_t *groups;
+    if (!w->started) COL_TRY_ALLOC(make_room(w), err); /* Not when opening, which is serial. */
+    w->started = true;
     arena_reset(&w->scratch);
     COL_TRY(find_groups(w, split, batch, &groups, err));
     for (size_t i = 0; i < request->aggregate_count; i++) {

@@ -3,6 +3,7 @@
 
 #include "batch/pipeline.h"
 #include "query/accumulator.h"
+#include "query/key_table.h"
 
 typedef struct {
     size_t key_count; /* The keys are the first columns of the input, and are flat. */
@@ -12,6 +13,9 @@ typedef struct {
     uint64_t memory_limit;  /* Needing more is COL_ELIMIT. */
     unsigned threads;       /* Resolved. */
     const col_cancel *cancel;
+    /* NULL, or what one thread is likely to find: the groups, and then each aggregate's distinct
+     * values. Zeros where that is not known. */
+    const col_expected_keys *expected;
 } col_aggregation;
 
 /* Drains the input, and gives a row for each group, in the order of the groups' first rows. With no

@@ -163,6 +163,14 @@ col_status key_table_read(const col_key_table *table, col_arena *arena, const ui
     return COL_OK;
 }
 
+bool key_table_expect(col_key_table *table, col_expected_keys expected) {
+    col_dictionary *keys = &table->keys;
+    size_t room = expected.count + expected.count / 8; /* What is not touched costs nothing. */
+    return buf_reserve(&keys->bytes, expected.bytes * 2) &&
+           buf_reserve(&keys->offsets, room * sizeof(uint32_t)) &&
+           buf_reserve(&table->hashes, room * sizeof(uint64_t));
+}
+
 void key_table_freeze(col_key_table *table) {
     buf_free(&table->keys.slots);
 }

@@ -13,6 +13,11 @@ typedef struct { /* Starts zeroed. */
     col_buf hashes; /* A uint64_t for each key. */
 } col_key_table;
 
+typedef struct { /* A guess. Growing step by step would copy, and fault in, twice the memory. */
+    size_t count, bytes;
+} col_expected_keys;
+COL_NODISCARD bool key_table_expect(col_key_table *table, col_expected_keys expected);
+
 /* Sets numbers[row] for each row of the batch, adding the keys that are new. Every call passes
  * columns of the same types. */
 COL_NODISCARD col_status key_table_find(col_key_table *table, col_arena *scratch,

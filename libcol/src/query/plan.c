@@ -126,9 +126,13 @@ static col_status add_group(planner *p, size_t key_count, const col_aggregate *a
         schema->children[i] = *type;
     }
     step->schema = schema;
-    step->aggregation = (col_aggregation){
-        key_count,        aggregates,     aggregate_count, schema, options->memory_limit,
-        options->threads, options->cancel};
+    step->aggregation = (col_aggregation){key_count,
+                                          aggregates,
+                                          aggregate_count,
+                                          schema,
+                                          options->memory_limit,
+                                          options->threads,
+                                          .cancel = options->cancel};
     return type_link(schema, p->err);
 }
 

@@ -73,6 +73,9 @@ COL_NODISCARD col_status statistics_answer(col_query *query, const col_aggregati
                                            const col_type *const *arguments,
                                            const col_datum **values, col_error *err);
 
+/* sizing.c. Sets the `expected` of a STEP_GROUP whose threads are set, if sketches tell. */
+COL_NODISCARD col_status expect_groups(col_query *query, col_step *step, col_error *err);
+
 /* run.c. Leaves the result in query->source, but for its LIMIT. Grouping and sorting happen here.
  */
 COL_NODISCARD col_status query_start(col_query *query, col_error *err);

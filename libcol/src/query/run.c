@@ -27,6 +27,8 @@ static col_status start_step(col_query *query, col_step *step, col_error *err) {
         return expr_bound_source(input, step->condition, step->columns, step->schema, out, err);
     case STEP_GROUP:
         step->aggregation.threads = query_threads(query);
+        *out = input;
+        COL_TRY(expect_groups(query, step, err));
         COL_TRY(aggregate_source(input, &step->aggregation, out, err));
         step->partial_rows = aggregate_partial_groups(*out);
         return COL_OK;
