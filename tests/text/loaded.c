@@ -26,9 +26,7 @@ static col_status open_lane(col_sink *sink, void **out, col_error *err) {
     return COL_OK;
 }
 
-static col_status print_rows(void *opaque, size_t split, const col_batch *batch, col_error *err) {
-    (void)split;
-    col_buf *out = &((collector_lane *)opaque)->rows;
+void print_batch(const col_batch *batch, col_buf *out) {
     for (size_t r = 0; r < batch->rows; r++) {
         for (size_t c = 0; c < batch->column_count; c++) {
             col_datum datum = vector_get(&batch->columns[c], r);
@@ -39,6 +37,12 @@ static col_status print_rows(void *opaque, size_t split, const col_batch *batch,
             buf_push(out, c + 1 < batch->column_count ? '|' : '\n');
         }
     }
+}
+
+static col_status print_rows(void *opaque, size_t split, const col_batch *batch, col_error *err) {
+    (void)split;
+    col_buf *out = &((collector_lane *)opaque)->rows;
+    print_batch(batch, out);
     return buf_status(out, err);
 }
 

@@ -27,6 +27,7 @@ loaded load_files(const char *const *paths, size_t count, const load_settings *s
 loaded load_bytes(const void *bytes, size_t size, const load_settings *settings); /* From a file. */
 loaded load_pipe(const void *bytes, size_t size, const load_settings *settings);
 void loaded_free(loaded *l);
+void print_batch(const col_batch *batch, col_buf *out);              /* As in `rows`. */
 void assert_loaded(loaded *l, const char *schema, const char *rows); /* Either may be NULL. */
 void assert_contains(const char *text, const char *part);
 

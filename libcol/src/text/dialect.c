@@ -265,6 +265,13 @@ static col_status note_titles(sniffer *s, const layout *table, col_error *err) {
     return COL_OK;
 }
 
+/* One declared column does, unless they are plainly a table of several. */
+static bool takes_whole_lines(const col_type *declared, const layout *table, col_str head) {
+    if (!declared || declared->child_count != 1 || !table->width) return false;
+    col_str first = {head.ptr, COL_MIN(strcspn(head.ptr, "\r\n"), head.len)};
+    return table->titles || names_match(first, str_from(declared->children->name));
+}
+
 static col_status sniff(sniffer *s, col_error *err) {
     col_text_input *input = s->input;
     const col_text_options *options = s->text->options;
@@ -283,9 +290,11 @@ static col_status sniff(sniffer *s, col_error *err) {
     layout table;
     COL_TRY(choose_layout(s, given, &table, err));
     bool is_csv = table.dialect.separator != '\t';
-    /* One declared column takes whole lines, unless they are plainly a table. */
-    if (s->text->declared && s->text->declared->child_count == 1 && table.titles && !given)
+    COL_TRY(window_view(s->window, s->top, s->look, &head, err));
+    if (!given && takes_whole_lines(s->text->declared, &table, head)) {
         table = (layout){.dialect = {'\t', s->line_end, false}};
+        is_csv = false;
+    }
     if (!table.width) COL_TRY(as_one_column(s, given, &table, &is_csv, err));
     if (table.width > LIMIT_COLUMNS - 1)
         return col_fail(err, COL_ELIMIT, "the table has %zu columns; the limit is %d", table.width,

@@ -79,12 +79,14 @@ col_status rows_find(col_lane *lane, col_error *err) {
     for (col_record record = {0}; block_next_record(block, &record);) {
         size_t malformed = record_malformed_cell(block, record);
         col_str text = record_text(block, record);
-        bool is_invalid = invalid && invalid < text.ptr + text.len;
+        bool is_invalid = invalid && invalid >= text.ptr && invalid < text.ptr + text.len;
         if (record.width == width && malformed == width && !is_invalid) {
             buf_append(&lane->kept_marks, record.marks, (width + 1) * sizeof(uint32_t));
             rows++;
         } else if (record_is_blank(block, record)) {
             lane->lines_skipped++;
+        } else if (lane->text->pass == PASS_LEARN && !lane->input->quoting_is_open) {
+            continue; /* It is too soon to tell whether a value above it is a fault too. */
         } else if (lane->text->options->rejects && !is_invalid) {
             lane->tally.bad_rows++;
             set_aside(lane, record);
