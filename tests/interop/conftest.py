@@ -10,6 +10,9 @@ import pytest
 os.environ["TZ"] = "UTC"
 time.tzset()
 
+# The optimising compiler costs more than it gains on queries this small.
+JAVA_OPTIONS = ["-Duser.timezone=UTC", "-Dfile.encoding=UTF-8", "-XX:TieredStopAtLevel=1"]
+
 
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
@@ -23,7 +26,7 @@ def spark(tmp_path_factory):
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.memory": "2g",
-        "spark.driver.extraJavaOptions": "-Duser.timezone=UTC -Dfile.encoding=UTF-8",
+        "spark.driver.extraJavaOptions": " ".join(JAVA_OPTIONS),
         "spark.local.dir": home / "local",
         "spark.sql.warehouse.dir": home / "warehouse",
         "spark.sql.session.timeZone": "UTC",

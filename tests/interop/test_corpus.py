@@ -3,12 +3,11 @@
 import gzip
 import json
 import os
-import re
-import struct
-from decimal import Decimal
 from pathlib import Path
 
+import pyarrow.orc
 import pytest
+from printed import assert_we_print
 from programs import Failed, colquery, query_rows, run
 
 CORPUS = Path(os.environ["COL_CORPUS"]) if os.environ.get("COL_CORPUS") else None
@@ -16,58 +15,13 @@ FILES = sorted(CORPUS.rglob("*.orc")) if CORPUS else []
 pytestmark = pytest.mark.skipif(not CORPUS, reason="COL_CORPUS does not name a folder of ORC files")
 
 # Where liborc has no rows to compare with, or wrong ones. Each has a test of its own below.
-SPECIAL = {"zero.orc", "version1999.orc", "sample1.orc", "hybrid-Julian-calendar.orc"}
-
-
-def parse_type(tokens):
-    """(kind, children), from the tokens of a type such as struct<a:array<int>>."""
-    kind, children = tokens.pop(0), []
-    if kind in ("struct", "array", "map", "uniontype"):
-        while tokens.pop(0) != ">" and tokens[0] != ">":
-            if kind == "struct":
-                del tokens[:2]
-            children.append(parse_type(tokens))
-        if not children:
-            del tokens[0]
-    return kind, children
-
-
-def type_of(path):
-    text = re.search(r'"type": "(.*)",\n', run("orc-metadata", path))[1]
-    return parse_type(re.findall(r"`[^`]*`|[<>,:]|[^<>,:(]+(?:\(.*?\))?", text))
-
-
-def canonical(value, type_):
-    """One form for a value as either program prints it. liborc rounds floats and doubles."""
-    kind, children = type_
-    if value is None:
-        return None
-    if kind == "struct":
-        fields = zip(value.items(), children, strict=True)
-        return {name: canonical(field, child) for (name, field), child in fields}
-    if kind == "array":
-        return [canonical(item, children[0]) for item in value]
-    if kind == "map":
-        return [canonical(entry, ("struct", children)) for entry in value]
-    if kind == "uniontype":
-        return value["tag"], canonical(value["value"], children[int(value["tag"])])
-    if kind == "float":
-        return f"{struct.unpack('f', struct.pack('f', float(value)))[0]:.7g}"
-    if kind == "double":
-        return f"{float(value):.14g}"
-    if kind == "binary":
-        return value if isinstance(value, str) else bytes(map(int, value)).hex()
-    if kind.startswith("decimal"):
-        return Decimal(value)
-    if kind.startswith("timestamp"):
-        return value.removesuffix("Z").removesuffix(".0")
-    return value.rstrip(" ") if kind.startswith("char") else value
-
-
-def parse_line(line):
-    """Numbers stay text. liborc prints inf and nan bare."""
-    line = re.sub(r'"(?:[^"\\]|\\.)*"|(-?inf|-?nan)', lambda m: f'"{m[1]}"' if m[1] else m[0], line)
-    return json.loads(line, strict=False, parse_float=str, parse_int=str)
+SPECIAL = {
+    "zero.orc",
+    "version1999.orc",
+    "sample1.orc",
+    "hybrid-Julian-calendar.orc",
+    "TestOrcFile.int16.rle.size.orc",
+}
 
 
 def expected_text(path):
@@ -85,17 +39,7 @@ def find(name):
     "path", [path for path in FILES if path.name not in SPECIAL], ids=lambda path: path.name
 )
 def test_rows(path):
-    type_ = type_of(path)
-    ours = colquery("--format", "jsonl", f"SELECT * FROM '{path}'").split("\n")
-    theirs = expected_text(path).split("\n")
-    assert len(ours) == len(theirs)
-    for number, (line, expected) in enumerate(zip(ours, theirs, strict=True)):
-        if line == expected.replace('": ', '":').replace(', "', ',"'):
-            continue  # Parsing millions of rows would take minutes.
-        row = parse_line(line)
-        if type_[0] != "struct":
-            (row,) = row.values()
-        assert canonical(row, type_) == canonical(parse_line(expected), type_), f"row {number}"
+    assert_we_print(path, expected_text(path))
 
 
 def test_empty_file_has_no_rows():
@@ -114,6 +58,12 @@ def test_only_encrypted_columns_are_refused():
     for column in ("ssn", "email", "*"):
         with pytest.raises(Failed, match=r"exit status 1: .*encrypted"):
             colquery(f"SELECT {column} FROM '{path}'")
+
+
+def test_smallints_stored_as_unsigned_read_as_in_pyarrow():
+    """orc-contents prints them as 62463 and the like, which no smallint can be."""
+    path = find("TestOrcFile.int16.rle.size.orc")
+    assert query_rows(f"SELECT * FROM '{path}'") == pyarrow.orc.read_table(path).to_pylist()
 
 
 def test_hybrid_calendar_reads_as_in_spark(spark):

@@ -11,7 +11,6 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 from programs import run
-from pyspark.sql.functions import lit
 from samples import FLAT_TYPES, assert_same, nested_table, table_of
 
 import libcol
@@ -96,22 +95,25 @@ def edges(request, tmp_path):
     return tmp_path / "edges.orc", values, conditions(groups)
 
 
-def spark_filter(frame, op, literal):
-    if op == "null":
-        return frame.where(frame.x.isNull())
-    return frame.where(OPERATORS[op](frame.x, lit(literal).cast(frame.schema["x"].dataType)))
+def spark_view(spark, path):
+    """Makes the file the view `t`, and returns a function that spells a condition on it."""
+    frame = spark.read.orc(str(path))
+    frame.createOrReplaceTempView("t")
+    kind = frame.schema["x"].dataType.simpleString()
+    return lambda op, literal: (
+        "x IS NULL" if op == "null" else f"x {op} CAST('{literal}' AS {kind})"
+    )
 
 
 def test_spark_loses_no_row(spark, edges):
     path, values, tried = edges
-    frame, found = spark.read.orc(str(path)), None
-    for i, condition in enumerate(tried):
-        rows = spark_filter(frame, *condition).select(lit(i).alias("condition"), "id")
-        found = rows if found is None else found.union(rows)
-    found = found.toArrow().group_by("condition").aggregate([("id", "list")]).to_pydict()
+    spell = spark_view(spark, path)
+    selects = [f"SELECT {i} AS condition, id FROM t WHERE {spell(*c)}" for i, c in enumerate(tried)]
+    found = spark.sql(" UNION ALL ".join(selects)).toArrow()
+    found = found.group_by("condition").aggregate([("id", "list")]).to_pydict()
     ids = dict(zip(found["condition"], found["id_list"], strict=True))
     wrong = [c for i, c in enumerate(tried) if set(ids.get(i, [])) != matching(values, *c)]
-    assert not wrong
+    assert wrong == []
 
 
 @pytest.fixture(scope="module")
@@ -149,7 +151,7 @@ def test_liborc_loses_no_row(liborc_kept, edges):
     tried = [(op, literal) for op, literal in tried if literal == literal]  # It gives NaN no order.
     kept = liborc_kept(path, tried)
     wrong = [c for c, ids in zip(tried, kept, strict=True) if not matching(values, *c) <= ids]
-    assert not wrong
+    assert wrong == []
     assert min(map(len, kept)) < len(values), "it never pruned, so this proved nothing"
 
 
@@ -183,7 +185,7 @@ def test_they_skip_by_our_indexes(spark, liborc_kept, tmp_path, name, index):
     write(path, kind, values, **({"bloom": "x:0.0001"} if index == "bloom" else {}))
     expected = ROWS if index == "neither" else STRIDE
 
-    found = spark_filter(spark.read.orc(str(path)), "=", literal)
+    found = spark.sql(f"SELECT id FROM t WHERE {spark_view(spark, path)('=', literal)}")
     assert rows_scanned(found) == expected
     assert [row.id for row in found.collect()] == [values.index(literal)]
     (kept,) = liborc_kept(path, [("=", literal)])

@@ -3,6 +3,7 @@
 import pyarrow as pa
 import pyarrow.orc
 import pytest
+from printed import assert_we_print
 from programs import colconvert, coldump, query_rows, run
 from samples import FLAT_TYPES, NOT_IN_SPARK, assert_same, nested_table, table_of
 
@@ -52,9 +53,8 @@ def test_liborc_reads_ours(tmp_path, make_table, codec):
     assert file.compression == pa.orc.ORCFile(theirs).compression
     assert file.schema == pa.orc.ORCFile(theirs).schema
     assert_same(file.read(), table)
-    printed = (run("orc-contents", path).split("\n") for path in (ours, theirs))
-    for line, expected in zip(*printed, strict=True):
-        assert line == expected
+    assert_same(pa.table(libcol.scan(ours)), table)
+    assert_we_print(ours, run("orc-contents", ours))
     coldump("--verify", ours)
 
 
