@@ -50,8 +50,8 @@ def canonical(value, type_):
         return Decimal(value).quantize(Decimal("1e-6"), ROUND_DOWN)
     if kind.startswith("decimal"):
         return Decimal(value)
-    if kind.startswith("timestamp"):
-        return value.removesuffix("Z").removesuffix(".0")
+    if kind.startswith(("date", "timestamp")):
+        return value.lstrip("0").removesuffix("Z").removesuffix(".0")  # liborc does not pad years.
     return value.rstrip(" ") if kind.startswith("char") else value
 
 
@@ -65,10 +65,11 @@ def assert_we_print(path, text):
     """Our rows of a file are those of `text`, which is JSON Lines in liborc's style."""
     type_ = type_of(path)
     ours = colquery("--format", "jsonl", f"SELECT * FROM '{path}'").split("\n")
-    for number, (line, expected) in enumerate(zip(ours, text.split("\n"), strict=True)):
+    for line, expected in dict.fromkeys(zip(ours, text.split("\n"), strict=True)):
         if line == expected.replace('": ', '":').replace(', "', ',"'):
             continue  # Parsing millions of rows would take minutes.
         row = parse_line(line)
         if type_[0] != "struct":
             (row,) = row.values()
-        assert canonical(row, type_) == canonical(parse_line(expected), type_), f"row {number}"
+        got, wanted = canonical(row, type_), canonical(parse_line(expected), type_)
+        assert got == wanted, f"{got} is not {wanted}"
