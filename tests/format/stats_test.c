@@ -116,21 +116,21 @@ static void check_reading(void **state) {
 
 static const struct writing_case {
     const char *name, *schema, *min, *max;
-    bool starts_high;
     const char *written;
 } writings[] = {
-    {"zeros get both signs", "a:double", "0.0", "-0.0", false, "-0.0 to 0.0"},
-    {"plain strings stay", "a:string", "ab", "天气", false, "ab to 天气"},
-    {"one value stays", "a:string", "Ａ😀", "Ａ😀", true, "Ａ😀 to Ａ😀"},
-    {"a minimum that Java sorts late", "a:string", "aＡ", "b", false, "a to b"},
-    {"a maximum that Java sorts early", "a:string", "a", "b😀", false, "a to c"},
-    {"a maximum that starts with an emoji", "a:string", "a", "😀😀", false, "a to 😁"},
-    {"no maximum holds in both orders", "a:string", "a", "😀", true, ""},
-    {"char with and without padding", "a:char(4)", "ab", "c d", false, "ab to c!"},
+    {"zeros get both signs", "a:double", "0.0", "-0.0", "-0.0 to 0.0"},
+    {"plain strings stay", "a:string", "ab", "天气", "ab to 天气"},
+    {"one value, against a literal that Java misplaces", "a:string", "aＡ😀", "aＡ😀", "a to aＢ"},
+    {"a minimum that Java sorts late", "a:string", "aＡ", "b", "a to b"},
+    {"a maximum that Java sorts early", "a:string", "a", "b😀", "a to c"},
+    {"no maximum holds in both orders", "a:string", "a", "😀", ""},
+    {"char with and without padding", "a:char(4)", "ab", "c d", "ab to c!"},
     {"whole seconds before 1970", "a:timestamp", "1969-12-31 23:59:50.5", "1969-12-31 23:59:58.5",
-     false, "1969-12-31 23:59:50 to 1969-12-31 23:59:59"},
+     "1969-12-31 23:59:50 to 1969-12-31 23:59:59"},
+    {"the first millisecond of 1970", "a:timestamp", "1970-01-01 00:00:00.000001",
+     "1970-01-01 00:00:01", "1969-12-31 23:59:59 to 1970-01-01 00:00:01"},
     {"nanoseconds after 1970", "a:timestamp", "2024-01-01 00:00:00.000000001",
-     "2024-01-01 00:00:00.001000002", false,
+     "2024-01-01 00:00:00.001000002",
      "2024-01-01 00:00:00.000000001 to 2024-01-01 00:00:00.001000002"},
 };
 
@@ -148,7 +148,7 @@ static void check_writing(void **state) {
     const struct writing_case *t = *state;
     col_arena arena = {0};
     const col_type *column = last_node(&arena, t->schema);
-    col_stats stats = {.starts_high = t->starts_high};
+    col_stats stats = {0};
     assert_true(value_parse(column, str_from(t->min), &stats.min));
     assert_true(value_parse(column, str_from(t->max), &stats.max));
     assert_written(column, stats, t->written);

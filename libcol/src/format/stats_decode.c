@@ -108,6 +108,7 @@ static bool read_timestamps(const Pb__TimestampBounds *bounds, const col_file *f
     if (!bounds) return false;
     int64_t min = bounds->minimum_utc, max = bounds->maximum_utc;
     if (file->has_additions) {
+        min += min >= 0 && min < INT64_MAX; /* We write it a millisecond early. */
         out->min.i128 = timestamp_from_millis(min, 0, read_nanos(bounds->minimum_nanos, 0));
         out->max.i128 =
             timestamp_from_millis(max, 0, read_nanos(bounds->maximum_nanos, NANOS_PER_MILLI - 1));

@@ -1,6 +1,7 @@
 /* From exact statistics to ones that every reader prunes by correctly. See spec/profile.md. */
 #include "format/encode.h"
 #include "format/internal.h"
+#include "type/calendar.h"
 #include "type/number.h"
 #include "type/utf8.h"
 
@@ -15,29 +16,27 @@ static bool sorts_early_in_java(uint32_t code) {
     return code > 0xffff;
 }
 
-/* How much of a bound can stay: it must be valid and short, and past the prefix that all the values
- * share it must not have a character on which the two orders could disagree. */
-static size_t safe_length(col_str bound, size_t shared, bool (*is_risky)(uint32_t)) {
+/* How much of a bound can stay: it must be valid and short, and have no character at which Java
+ * could order it wrongly against some literal. */
+static size_t safe_length(col_str bound, bool (*is_risky)(uint32_t)) {
     size_t at = 0;
     for (size_t length; at < bound.len; at += length) {
         uint32_t code;
         length = utf8_decode(bound.ptr + at, bound.len - at, &code);
-        if (!length || at + length > LONGEST_BOUND || (at + length > shared && is_risky(code)))
-            break;
+        if (!length || at + length > LONGEST_BOUND || is_risky(code)) break;
     }
     return at;
 }
 
-/* A string above all that start with the first `length` bytes of max, in both orders; ptr is NULL
- * if there is none. `room` holds LONGEST_BOUND + 4 bytes. */
-static col_str bound_above(col_str max, size_t length, bool starts_high, char *room) {
-    uint32_t code;
-    if (length == 0 && !starts_high) length = utf8_decode(max.ptr, max.len, &code);
+/* A string above all that start with the first `length` bytes of max; ptr is NULL if there is none.
+ * `room` holds length + 4 bytes. */
+static col_str bound_above(col_str max, size_t length, char *room) {
     while (length) {
         size_t start = length - 1;
+        uint32_t code;
         while (utf8_is_continuation(max.ptr[start])) start--;
         utf8_decode(max.ptr + start, length - start, &code);
-        if (code != 0xd7ff && code != 0xffff && code != 0x10ffff) {
+        if (code != 0xd7ff && code != 0xffff) {
             memcpy(room, max.ptr, start);
             return (col_str){room, start + utf8_encode(code + 1, room + start)};
         }
@@ -46,8 +45,11 @@ static col_str bound_above(col_str max, size_t length, bool starts_high, char *r
     return (col_str){0};
 }
 
+/* Clears *message if there is no safe maximum: Java takes a message without bounds to mean that
+ * there are no values, and a missing one to mean that anything may be there. */
 static col_status encode_strings(const col_type *type, const col_stats *stats, col_arena *arena,
-                                 Pb__StringBounds *out, col_error *err) {
+                                 Pb__StringBounds **message, col_error *err) {
+    Pb__StringBounds *out = *message;
     PROTO_SET(*out, total_length, (int64_t)stats->sum.i128);
     if (!stats->has_bounds) return COL_OK;
     col_str min = stats->min.str, max = stats->max.str;
@@ -58,18 +60,16 @@ static col_status encode_strings(const col_type *type, const col_stats *stats, c
         COL_TRY_ALLOC(max.ptr = raised, err);
         raised[max.len++] = ' ' + 1;
     }
-    size_t shared = 0;
-    while (shared < COL_MIN(min.len, max.len) && min.ptr[shared] == max.ptr[shared]) shared++;
-    min.len = safe_length(min, shared, sorts_late_in_java);
-    size_t safe = safe_length(max, shared, sorts_early_in_java);
+    min.len = safe_length(min, sorts_late_in_java);
+    size_t safe = safe_length(max, sorts_early_in_java);
     if (safe < max.len) {
         char *room;
-        ARENA_ARRAY(room, arena, safe + 8, err);
-        max = bound_above(max, safe, stats->starts_high, room);
+        ARENA_ARRAY(room, arena, safe + 4, err);
+        max = bound_above(max, safe, room);
     }
-    if (!max.ptr) return COL_OK;
     PROTO_SET(*out, minimum, str_to_proto(min));
     PROTO_SET(*out, maximum, str_to_proto(max));
+    if (!max.ptr) *message = NULL;
     return COL_OK;
 }
 
@@ -89,10 +89,12 @@ static int64_t millis_of(col_i128 timestamp) {
 static void encode_timestamps(const col_stats *stats, Pb__TimestampBounds *out) {
     if (!stats->has_bounds) return;
     col_i128 min = stats->min.i128, max = stats->max.i128;
+    /* Spark cuts a literal to milliseconds before it prunes, so `<` needs one to spare. */
+    int64_t early = millis_of(min) - 1;
     /* C++ splits a negative bound wrongly unless it is a whole second. */
-    if (min < 0) min = timestamp_make(timestamp_seconds(min), 0);
+    if (early < 0) min = timestamp_make(floor_div(early, 1000), 0);
     if (max < 0 && timestamp_nanos(max)) max = timestamp_make(timestamp_seconds(max) + 1, 0);
-    PROTO_SET(*out, minimum_utc, millis_of(min));
+    PROTO_SET(*out, minimum_utc, early < 0 ? millis_of(min) : early);
     PROTO_SET(*out, maximum_utc, millis_of(max));
     PROTO_SET(*out, minimum_nanos, (int32_t)(timestamp_nanos(min) % NANOS_PER_MILLI + 1));
     PROTO_SET(*out, maximum_nanos, (int32_t)(timestamp_nanos(max) % NANOS_PER_MILLI + 1));
@@ -157,7 +159,8 @@ col_status stats_encode(const col_type *type, const col_stats *stats, col_arena 
     } else if (type_is_timestamp(type)) {
         encode_timestamps(stats, proto.timestamps = &timestamps);
     } else if (type_is_text(type)) {
-        COL_TRY(encode_strings(type, stats, arena, proto.strings = &strings, err));
+        proto.strings = &strings;
+        COL_TRY(encode_strings(type, stats, arena, &proto.strings, err));
     } else if (type->kind == KIND_BINARY) {
         PROTO_SET(binaries, total_length, (int64_t)sum);
         proto.binaries = &binaries;

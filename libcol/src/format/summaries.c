@@ -13,6 +13,10 @@ col_status file_stats(const col_file *file, const col_type *column, col_arena *a
     if (!addition || !type_is_flat(column) || out->no_values) return COL_OK;
     out->has_max_length = addition->has_longest;
     out->max_length = addition->longest;
+    if (addition->has_total_length) {
+        out->has_sum = true;
+        out->sum.i128 = addition->total_length;
+    }
     if (!addition->has_minimum || !addition->has_maximum) return COL_OK;
     out->has_bounds = out->exact = true;
     COL_TRY(value_from_bytes(column, str_from_proto(addition->minimum), &out->min, err));

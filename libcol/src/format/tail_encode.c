@@ -50,6 +50,7 @@ static col_status add_summary(encoder *e, const col_type *type, col_error *err) 
     e->footer.statistics[type->id] = str_to_proto(encoded);
 
     if (type->form == FORM_STR) PROTO_SET(*column, longest, stats->max_length);
+    if (type_is_text(type)) PROTO_SET(*column, total_length, (uint64_t)stats->sum.i128);
     if (stats->has_bounds) {
         col_str min = value_to_bytes(type, &stats->min), max = value_to_bytes(type, &stats->max);
         if (COL_MAX(min.len, max.len) <= LONGEST_EXACT_BOUND) {

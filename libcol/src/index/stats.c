@@ -42,7 +42,6 @@ void stats_merge(const col_type *type, col_stats *into, const col_stats *other) 
     into->no_nulls = no_nulls;
     into->has_count &= other->has_count;
     into->has_count &= !__builtin_add_overflow(into->count, other->count, &into->count);
-    into->starts_high |= other->starts_high;
     into->has_max_length &= other->has_max_length;
     into->max_length = COL_MAX(into->max_length, other->max_length);
 

@@ -14,9 +14,6 @@ typedef struct {
     bool exact;      /* The bounds are themselves values of the column. */
     bool has_sum;
     bool has_max_length;
-    /* Kept only while writing: some string starts within U+E000 to U+FFFF, which Java sorts last.
-     */
-    bool starts_high;
     uint64_t count; /* Values that are not null. */
     uint64_t max_length;
     col_value min, max;

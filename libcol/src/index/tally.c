@@ -73,8 +73,6 @@ bool tally_bounds(col_tally *tally, const col_str *strings, size_t count) {
         if (COL_UNLIKELY(str_before(strings[i], min))) min = strings[i];
         if (COL_UNLIKELY(str_before(max, strings[i]))) max = strings[i];
         longest = COL_MAX(longest, strings[i].len);
-        if (COL_UNLIKELY(((uint8_t)strings[i].ptr[0] | 1) == 0xef) && strings[i].len)
-            stats->starts_high = true;
     }
     stats->no_values = false;
     stats->has_bounds = stats->exact = true;

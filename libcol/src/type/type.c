@@ -98,7 +98,8 @@ void type_print_path(const col_type *node, col_buf *out) {
 col_status column_fail_within(const col_type *node, col_status status, col_error *err) {
     col_buf path = {0};
     type_print_path(node, &path);
-    error_prefix(err, "column \"%.*s\"", STR_QUOTE(buf_str(&path)));
+    col_str name = path.failed && node->name ? str_from(node->name) : buf_str(&path);
+    error_prefix(err, "column \"%.*s\"", STR_QUOTE(name));
     buf_free(&path);
     return status;
 }
