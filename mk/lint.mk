@@ -41,13 +41,16 @@ lint-python: peers
 # A file is checked again when it, or a header that it includes, changes.
 tidy: $$(patsubst %.c,$(BUILD)/tidy/%.ok,$$(filter %.c,$$(FILES))) ## Run clang-tidy alone
 
+# How far the analyser explores each function. Its own default, 225000, takes five times as long.
+TIDY_NODES ?= 30000
 TIDY_FLAGS = $(LANGUAGE) $(INTERNAL) -Itests -Itools -DBIN_DIR='""'
 $(BUILD)/tidy/libcol/src/kernel/%: TIDY_FLAGS += \
     $(if $(filter avx2,$(TARGETS)),-DCOL_TARGET=avx2 $(FLAGS_avx2),-DCOL_TARGET=baseline)
 
 $(BUILD)/tidy/%.ok: %.c .clang-tidy | $(PROTO_SOURCES)
 	@mkdir -p $(@D)
-	@$(CLANG_TIDY) --quiet $< -- $(TIDY_FLAGS) -fno-caret-diagnostics
+	@$(CLANG_TIDY) --quiet $< -- $(TIDY_FLAGS) -fno-caret-diagnostics \
+	    -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES)
 	@$(CC) $(TIDY_FLAGS) -MM -MP -MT $@ -MF $(@:.ok=.d) $< && touch $@
 
 -include $(shell find $(BUILD)/tidy -name '*.d' 2>/dev/null)

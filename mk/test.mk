@@ -11,8 +11,8 @@ test: setup ## Install what is missing, then build and run the unit tests
 run-tests: $(CHOSEN_TESTS) $(TOOLS)
 	@JOBS=$(JOBS) RUNNER='$(RUNNER)' scripts/run-tests $(CHOSEN_TESTS)
 
-test-cpus: setup ## Run the unit tests with the kernels of each lesser CPU
-	+@for cpu in $(filter-out $(lastword $(TARGETS)),$(TARGETS)); do \
+test-cpus: setup ## Run the unit tests with the kernels of each CPU lesser than this one
+	+@for cpu in baseline $$(grep -qs avx512bw /proc/cpuinfo && echo avx2); do \
 	    echo "COL_CPU=$$cpu" && COL_CPU=$$cpu $(SUBMAKE) -s run-tests || exit; \
 	done
 
