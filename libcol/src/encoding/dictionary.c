@@ -15,8 +15,9 @@ typedef struct {
     uint32_t size_plus_one, code;
 } recent_entry;
 
-static bool grow_buckets(col_dictionary *d) {
-    size_t count = COL_MAX(d->bucket_count * 2, FIRST_BUCKETS);
+bool dictionary_expect(col_dictionary *d, size_t entries) {
+    if (entries <= d->bucket_count * BUCKET_LOAD) return true;
+    size_t count = COL_MAX((size_t)1 << bit_width((entries - 1) / BUCKET_LOAD), FIRST_BUCKETS);
     col_buf memory = {0};
     if (!buf_reset(&memory, (count + 1) * sizeof(col_bucket))) return false;
     col_bucket *buckets = (void *)(memory.data + -(uintptr_t)memory.data % _Alignof(col_bucket));
@@ -35,7 +36,7 @@ static bool encode_round(col_dictionary *d, const col_str *strings, size_t count
                          col_buf *new_hashes) {
     size_t bytes = 0;
     for (size_t i = 0; i < count; i++) bytes += strings[i].len;
-    if (d->count + count > d->bucket_count * BUCKET_LOAD && !grow_buckets(d)) return false;
+    if (!dictionary_expect(d, d->count + count)) return false;
     if (d->offsets.size == 0) buf_append(&d->offsets, &(uint32_t){0}, sizeof(uint32_t));
     uint64_t *hashes = buf_reserve(new_hashes, count * sizeof *hashes);
     if (!hashes || !buf_reserve(&d->bytes, bytes) ||

@@ -21,6 +21,8 @@ enum { DICTIONARY_MOST_BYTES = INT32_MAX };
  * DICTIONARY_MOST_BYTES. Appends the hash_bytes of each new entry to `new_hashes`. */
 COL_NODISCARD bool dictionary_encode(col_dictionary *dictionary, const col_str *strings,
                                      size_t count, uint32_t *codes, col_buf *new_hashes);
+/* Sizes the buckets for so many entries in all, which spares growing them step by step. */
+COL_NODISCARD bool dictionary_expect(col_dictionary *dictionary, size_t entries);
 void dictionary_clear(col_dictionary *dictionary); /* Keeps the memory. */
 void dictionary_free(col_dictionary *dictionary);
 
