@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "fixture.h"
@@ -126,6 +127,29 @@ static void replaces_one_partition_from_another(void **state) {
     assert_ok(store(path, COL_REPLACE_PARTITIONS, ROWS("3,a"), &err));
     finish(txn, source);
     assert_string_equal(rows_of(path), "3,a;1,b");
+}
+
+static void removes_nothing_through_a_link(void **state) {
+    (void)state;
+    const char *archive = table_of(ROWS("1,a")), *path = table_of(ROWS("2,b"));
+    assert_int_equal(symlink(text("%s/k=a", archive), text("%s/k=a", path)), 0);
+    assert_fails(store(path, COL_OVERWRITE, ROWS("3,c"), &err), COL_EEXIST, "the link k=a");
+    assert_ok(store(path, COL_REPLACE_PARTITIONS, ROWS("3,b"), &err));
+    assert_string_equal(rows_of(path), "1,a;3,b");
+}
+
+static void overwrite_keeps_an_access_list(void **state) {
+    (void)state;
+    static const char name[] = "system.posix_acl_access";
+    /* Version 2; then tag, rights and id for the owner, user 7, the group, the mask and others. */
+    static const uint32_t list[] = {2, 0x60001, ~0U, 0x40002, 7, 0x4, ~0U, 0x40010, ~0U, 0x20, ~0U};
+    const char *file = fresh_path();
+    put_text(file, "old");
+    if (setxattr(file, name, list, sizeof list, 0) != 0) skip();
+    assert_ok(store(file, COL_OVERWRITE, FLAT("1,a"), &err));
+    uint32_t kept[COL_COUNT(list)];
+    assert_int_equal(getxattr(file, name, kept, sizeof kept), sizeof list);
+    assert_memory_equal(kept, list, sizeof list);
 }
 
 static void replaces_many_partitions(void **state) {
@@ -347,6 +371,8 @@ int main(void) {
         cmocka_unit_test(replacing_the_default_partition_takes_null_and_empty),
         cmocka_unit_test(replaces_partitions_however_they_are_spelled),
         cmocka_unit_test(replaces_one_partition_from_another),
+        cmocka_unit_test(removes_nothing_through_a_link),
+        cmocka_unit_test(overwrite_keeps_an_access_list),
         cmocka_unit_test(replaces_many_partitions),
         cmocka_unit_test(an_empty_table_keeps_its_schema),
         cmocka_unit_test(starts_again_and_gives_up),

@@ -106,12 +106,25 @@ static col_status file_goes(planner *p, const char *name, bool *goes, col_error 
     return COL_OK;
 }
 
+/* What a linked folder holds may belong to another table as well. */
+static col_status check_not_behind_link(const planner *p, const char *name, col_error *err) {
+    for (size_t i = 0; i < PATH_COUNT(&p->table->extras); i++) {
+        const char *link = PATHS(&p->table->extras)[i], *rest = path_below(name, link);
+        if (rest && *rest)
+            return col_fail(err, COL_EEXIST,
+                            "will not remove files through the link %s; remove the link first",
+                            link);
+    }
+    return COL_OK;
+}
+
 static col_status choose_removals(planner *p, col_error *err) {
     col_buf *removals = &p->change->removals;
     bool goes;
     for (size_t i = 0; i < listing_count(p->table); i++) {
         const col_entry *entry = &listing_entries(p->table)[i];
         COL_TRY(file_goes(p, entry->name, &goes, err));
+        if (goes) COL_TRY(check_not_behind_link(p, entry->name, err));
         if (goes) COL_TRY(paths_add(removals, entry->name, err));
         p->kept += !goes && entry->kind == ENTRY_DATA;
     }

@@ -51,14 +51,23 @@ col_status publish(col_arena *arena, const char *from, const char *to, col_publi
     return col_fail_within(err, status, "the output is in place, but may not survive a power cut");
 }
 
+/* Where there is a list, the mode's group bits are its mask, and alone would admit the group. */
+static bool copy_access_list(const char *heir, const char *old) {
+    static const char name[] = "system.posix_acl_access";
+    char list[4096];
+    ssize_t size = getxattr(old, name, list, sizeof list);
+    if (size >= 0) return setxattr(heir, name, list, (size_t)size, 0) == 0;
+    bool has_none = errno != ERANGE;
+    removexattr(heir, name); /* One that came from its directory's default. */
+    return has_none;
+}
+
 bool inherit_access(const char *heir, const char *old) {
     struct stat info;
     if (stat(old, &info) != 0) return false;
-    bool same_group = chown(heir, (uid_t)-1, info.st_gid) == 0;
+    bool same_group = chown(heir, (uid_t)-1, info.st_gid) == 0 && copy_access_list(heir, old);
     mode_t mode = info.st_mode & (S_ISDIR(info.st_mode) ? 07777 : 0777);
-    if (!same_group)
-        mode &= ~(mode_t)S_IRWXG | (mode & S_IRWXO) << 3; /* Another group: as others. */
+    if (!same_group) mode &= ~(mode_t)S_IRWXG | (mode & S_IRWXO) << 3; /* No more than others. */
     if (S_ISDIR(info.st_mode) != is_directory(heir)) mode |= (mode & 0444) >> 2;
-    return chmod(heir, mode) == 0 && chown(heir, info.st_uid, (gid_t)-1) == 0 && same_group &&
-           getxattr(old, "system.posix_acl_access", NULL, 0) < 0;
+    return chmod(heir, mode) == 0 && chown(heir, info.st_uid, (gid_t)-1) == 0 && same_group;
 }
