@@ -259,6 +259,9 @@ static void tells_orc_from_text(void **state) {
     write_file(cut, bytes.data, bytes.size);
     buf_free(&bytes);
     assert_true(path_holds_orc(cut));
+    put_text(text("%s/none.orc", directory), "");
+    put_text(csv, "");
+    assert_true(path_holds_orc(text("%s/none.orc", directory)) && !path_holds_orc(csv));
     char unread[4];
     assert_int_equal(read(fd, unread, sizeof unread), 3);
     close(fd);

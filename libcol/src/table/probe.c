@@ -65,8 +65,10 @@ static bool glob_holds_orc(const char *glob) {
 bool path_holds_orc(const char *path) {
     struct stat info;
     if (strcmp(path, "-") == 0) return false;
-    if (stat(path, &info) == 0) return S_ISDIR(info.st_mode) || may_be_orc(path);
-    return errno != ENOENT || (path_is_glob(path) && glob_holds_orc(path));
+    if (stat(path, &info) != 0)
+        return errno != ENOENT || (path_is_glob(path) && glob_holds_orc(path));
+    if (S_ISREG(info.st_mode) && info.st_size == 0) return has_suffix(path, ".orc");
+    return S_ISDIR(info.st_mode) || may_be_orc(path);
 }
 
 /* The last whole big-endian length in the sibling, or 0. */
