@@ -238,6 +238,12 @@ static void an_expanded_glob_keeps_its_partition_columns(void **state) {
     col_reader_close(reader);
 }
 
+static bool holds_orc(const char *path) {
+    bool holds;
+    assert_ok(path_holds_orc(path, &holds, &err));
+    return holds;
+}
+
 static void tells_orc_from_text(void **state) {
     (void)state;
     const char *directory = fresh_directory();
@@ -250,18 +256,19 @@ static void tells_orc_from_text(void **state) {
     int fd = open(fifo, O_RDWR);
     assert_int_equal(write(fd, "ORC", 3), 3);
 
-    assert_true(path_holds_orc(orc) && path_holds_orc(cut) && path_holds_orc(directory));
-    assert_true(path_holds_orc(text("%s/*.bin", directory)));
-    assert_false(path_holds_orc(csv) || path_holds_orc(text("%s/*.csv", directory)));
-    assert_false(path_holds_orc(fifo) || path_holds_orc("-") || path_holds_orc("no such file"));
+    assert_true(holds_orc(orc) && holds_orc(cut) && holds_orc(directory));
+    assert_true(holds_orc(text("%s/*.bin", directory)));
+    assert_false(holds_orc(csv) || holds_orc(text("%s/*.csv", directory)));
+    assert_false(holds_orc(fifo) || holds_orc("-"));
+    assert_fails(path_holds_orc("no such file", &(bool){0}, &err), COL_EIO, "cannot open");
     col_buf bytes = read_file(orc);
     bytes.data[0] = 'x';
     write_file(cut, bytes.data, bytes.size);
     buf_free(&bytes);
-    assert_true(path_holds_orc(cut));
+    assert_true(holds_orc(cut));
     put_text(text("%s/none.orc", directory), "");
     put_text(csv, "");
-    assert_true(path_holds_orc(text("%s/none.orc", directory)) && !path_holds_orc(csv));
+    assert_true(holds_orc(text("%s/none.orc", directory)) && !holds_orc(csv));
     char unread[4];
     assert_int_equal(read(fd, unread, sizeof unread), 3);
     close(fd);

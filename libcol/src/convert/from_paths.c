@@ -48,7 +48,9 @@ static col_status survey(input_list *in, const col_text_options *text, col_error
         const char *path = in->paths[i];
         bool is_stdin = strcmp(path, "-") == 0;
         struct stat info;
-        if (!is_stdin && path_holds_orc(path)) {
+        bool holds_orc;
+        COL_TRY(path_holds_orc(path, &holds_orc, err));
+        if (holds_orc) {
             orc = path;
             continue;
         }

@@ -83,13 +83,16 @@ col_status query_open_input(col_query *query, const col_syntax *filter, col_erro
     static const col_type no_columns = {KIND_STRUCT, FORM_STRUCT, .node_count = 1};
     query->schema = &no_columns;
     if (!query->statement.path) return COL_OK;
-    return path_holds_orc(query->statement.path) ? open_orc(query, filter, err)
-                                                 : open_text(query, err);
+    bool holds_orc;
+    COL_TRY(path_holds_orc(query->statement.path, &holds_orc, err));
+    return holds_orc ? open_orc(query, filter, err) : open_text(query, err);
 }
 
 col_status query_open_table(col_query *query, col_error *err) {
     const char *path = query->statement.path;
-    if (!path_holds_orc(path) && access(path, R_OK) == 0)
+    bool holds_orc;
+    COL_TRY(path_holds_orc(path, &holds_orc, err));
+    if (!holds_orc)
         return col_fail(err, COL_EINVAL,
                         "%s: this statement needs ORC files; load text with colconvert first",
                         path);

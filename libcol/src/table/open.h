@@ -12,10 +12,9 @@ COL_NODISCARD col_status table_open(const char *const *paths, size_t path_count,
                                     col_error *err);
 
 /* Whether a path is for table_open and not for the text reader: an ORC file, even a damaged one, a
- * directory, or a glob whose first match is either. Reads nothing from a pipe or a device. So is
- * whatever exists but cannot be read, and a glob that matches nothing: opening them says why. A
+ * directory, or a glob whose first match is either. Reads nothing from a pipe or a device. A
  * file of no bytes is judged by its name. */
-bool path_holds_orc(const char *path);
+COL_NODISCARD col_status path_holds_orc(const char *path, bool *holds_orc, col_error *err);
 
 size_t table_partitions_left_out(const col_reader *reader); /* By the partition filter. */
 

@@ -31,44 +31,48 @@ static col_status looks_like_orc(int fd, uint64_t size, bool *is_orc, col_error 
     return COL_OK;
 }
 
-col_status file_must_be_orc(const char *path, col_error *err) {
+static col_status probe_file(const char *path, bool *is_orc, col_error *err) {
     struct stat info;
+    *is_orc = false;
     if (stat(path, &info) != 0) return col_fail_errno(err, errno, "%s: cannot open", path);
-    bool is_orc = false;
-    if (S_ISREG(info.st_mode)) {
-        int fd = open(path, O_RDONLY | O_CLOEXEC);
-        if (fd < 0) return col_fail_errno(err, errno, "%s: cannot open", path);
-        col_status status = looks_like_orc(fd, (uint64_t)info.st_size, &is_orc, err);
-        close(fd);
-        COL_TRY_WITHIN(status, err, "%s", path);
-    }
+    if (!S_ISREG(info.st_mode)) return COL_OK;
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) return col_fail_errno(err, errno, "%s: cannot open", path);
+    col_status status = looks_like_orc(fd, (uint64_t)info.st_size, is_orc, err);
+    close(fd);
+    return status == COL_OK ? COL_OK : col_fail_within(err, status, "%s", path);
+}
+
+col_status file_must_be_orc(const char *path, col_error *err) {
+    bool is_orc;
+    COL_TRY(probe_file(path, &is_orc, err));
     return is_orc ? COL_OK : col_fail_corrupt(err, "%s: not an ORC file", path);
 }
 
-static bool may_be_orc(const char *file) {
-    return file_must_be_orc(file, NULL) != COL_ECORRUPT;
-}
-
-static bool glob_holds_orc(const char *glob) {
+static col_status glob_holds_orc(const char *glob, bool *holds_orc, col_error *err) {
     col_listing listing = {0};
-    col_status status = listing_add(&listing, glob, NULL);
-    bool holds_orc = true;
+    col_status status = listing_add(&listing, glob, err);
+    *holds_orc = true;
     for (size_t i = 0; status == COL_OK && i < listing_count(&listing); i++) {
         if (listing_entries(&listing)[i].kind == ENTRY_EMPTY) continue;
-        holds_orc = may_be_orc(listing_entries(&listing)[i].path);
+        status = probe_file(listing_entries(&listing)[i].path, holds_orc, err);
         break;
     }
     listing_free(&listing);
-    return holds_orc;
+    return status;
 }
 
-bool path_holds_orc(const char *path) {
+col_status path_holds_orc(const char *path, bool *holds_orc, col_error *err) {
     struct stat info;
-    if (strcmp(path, "-") == 0) return false;
-    if (stat(path, &info) != 0)
-        return errno != ENOENT || (path_is_glob(path) && glob_holds_orc(path));
-    if (S_ISREG(info.st_mode) && info.st_size == 0) return has_suffix(path, ".orc");
-    return S_ISDIR(info.st_mode) || may_be_orc(path);
+    *holds_orc = false;
+    if (strcmp(path, "-") == 0) return COL_OK;
+    if (stat(path, &info) != 0) {
+        if (errno == ENOENT && path_is_glob(path)) return glob_holds_orc(path, holds_orc, err);
+        return col_fail_errno(err, errno, "%s: cannot open", path);
+    }
+    if (S_ISREG(info.st_mode) && info.st_size > 0) return probe_file(path, holds_orc, err);
+    *holds_orc = S_ISDIR(info.st_mode) || (S_ISREG(info.st_mode) && has_suffix(path, ".orc"));
+    return COL_OK;
 }
 
 /* The last whole big-endian length in the sibling, or 0. */
