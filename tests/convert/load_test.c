@@ -1,6 +1,9 @@
 /* col_convert: what each option does to the rows, the schema and the files. */
 #include "convert/outputs.h"
 
+#include "convert/convert.h"
+#include "support/rows.h"
+
 #define NULL_FOLDER "__HIVE_DEFAULT_PARTITION__"
 static const char people[] = "id,city,age\n1,Oslo,30\n2,Lima,\n3,Oslo,20\n4,Lima,30\n";
 
@@ -384,6 +387,45 @@ static void a_table_is_compacted_onto_itself(void **state) {
     assert_string_equal(files_beside(table), "t/* ");
 }
 
+/* Appends one row, (a: 300, l: [7, 300], s: {x: 300}), as the first few columns of `types`. */
+static col_status append_nested(const char *table, const char *types, col_error *err) {
+    static const int64_t numbers[] = {300, 7, 300};
+    static const uint32_t offsets[] = {0, 2};
+    col_arena arena = {0};
+    col_type *schema;
+    assert_int_equal(schema_parse(&arena, types, &schema, NULL), COL_OK);
+    col_vector columns[3], inner[3];
+    for (uint32_t i = 0; i < schema->child_count; i++) {
+        const col_type *type = &schema->children[i];
+        bool is_list = type->kind == KIND_LIST;
+        inner[i] = (col_vector){type->children, 1U + is_list, .values = numbers + is_list};
+        columns[i] = (col_vector){type, 1, .values = is_list ? (const void *)offsets : numbers,
+                                  .children = &inner[i]};
+    }
+    col_write_options options = COL_WRITE_OPTIONS_INIT;
+    options.mode = COL_APPEND;
+    col_source *source =
+        source_of_batch(&arena, schema, &(col_batch){1, schema->child_count, columns}, 1, 1);
+    col_status status = convert_source(source, table, &options, NULL, err);
+    arena_free(&arena);
+    return status;
+}
+
+static void nested_columns_are_fitted_too(void **state) {
+    (void)state;
+    const char *table = fresh_path("t"), *narrow = fresh_path("t");
+    assert_ok(append_nested(table, "a:int,l:array<bigint>,s:struct<x:int>", &err));
+    assert_ok(append_nested(table, "s:struct<X:bigint>,l:array<int>", &err));
+    assert_ok(append_nested(table, "a:smallint", &err));
+    assert_fails(append_nested(table, "s:struct<y:int>", &err), COL_EDATA, "no field \"y\"");
+    assert_fails(append_nested(table, "l:int", &err), COL_EDATA, "but array<bigint> in the table");
+    assert_string_equal(rows_of(table), "a,l,s\n300,\"[7,300]\",\"{\"\"x\"\":300}\"\n"
+                                        "\\N,\"[7,300]\",\"{\"\"x\"\":300}\"\n300,\\N,\\N\n");
+    assert_ok(append_nested(narrow, "l:array<decimal(3,1)>", &err));
+    assert_fails(append_nested(narrow, "l:array<int>", &err), COL_EDATA,
+                 "\"l\" does not fit the table: cannot cast 300");
+}
+
 static void create_table_meanwhile(void *context, uint64_t rows, uint64_t done, uint64_t total) {
     (void)rows, (void)done, (void)total;
     const char **table = context;
@@ -403,15 +445,16 @@ static void losing_the_race_to_create_takes_the_winners_schema(void **state) {
 }
 
 int main(void) {
-    struct CMUnitTest tests[6 + COL_COUNT(cases) + COL_COUNT(paths)] = {
+    struct CMUnitTest tests[7 + COL_COUNT(cases) + COL_COUNT(paths)] = {
         cmocka_unit_test(small_inputs_share_a_stripe),
         cmocka_unit_test(a_partition_rolls_over_at_the_file_size),
         cmocka_unit_test(a_wrong_guess_restarts_the_load),
         cmocka_unit_test(orc_input_is_filtered_and_projected),
         cmocka_unit_test(a_table_is_compacted_onto_itself),
+        cmocka_unit_test(nested_columns_are_fitted_too),
         cmocka_unit_test(losing_the_race_to_create_takes_the_winners_schema),
     };
-    size_t count = 6;
+    size_t count = 7;
     ADD_CASES(tests, &count, cases, check_load);
     ADD_CASES(tests, &count, paths, check_same_bytes);
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -31,7 +31,7 @@ static process start(const char *const *arguments, const char *in, const char *o
         int messages = creat(p.messages, 0600);
         if (messages < 0 || dup2(ends[0], STDIN_FILENO) < 0 || dup2(messages, STDOUT_FILENO) < 0 ||
             dup2(messages, STDERR_FILENO) < 0 ||
-            (most && setrlimit(limit, &(struct rlimit){most, most}) != 0) ||
+            (most && setrlimit((unsigned)limit, &(struct rlimit){most, most}) != 0) ||
             signal(SIGINT, SIG_DFL) == SIG_ERR || signal(SIGHUP, SIG_DFL) == SIG_ERR)
             _exit(127);
         execv(argv[0], (char *const *)argv);

@@ -1,7 +1,18 @@
 /* Fitting rows to the schema of the table that they are added to. */
 #include "convert/target.h"
 
-#include "expr/expr.h"
+#include "convert/mapped.h"
+#include "expr/cast.h"
+
+typedef struct fit { /* How a node of the table's schema is made. */
+    const col_type *wanted;
+    const col_type *given; /* The input's node, or NULL if it has none. */
+    uint32_t place;        /* Of that among its siblings. */
+    bool is_same;
+    struct fit *children;
+} fit;
+
+/* ---- Planning ---- */
 
 /* Whether a cast either keeps a value as it is, or fails. */
 static bool casts_exactly(const col_type *from, const col_type *to) {
@@ -13,62 +24,115 @@ static bool casts_exactly(const col_type *from, const col_type *to) {
            (to->kind == KIND_DOUBLE && from->kind != KIND_BIGINT);
 }
 
-static col_status fail_misfit(const col_type *given, const col_type *wanted, col_error *err) {
-    col_buf from = {0}, to = {0};
-    type_print(given, &from);
-    type_print(wanted, &to);
-    error_describe(err,
-                   "column \"%s\" is %s in the input, but %s in the table; convert it with "
-                   "--select 'CAST(... AS %s) AS ...'",
-                   wanted->name, buf_cstr(&from), buf_cstr(&to), buf_cstr(&to));
+static col_status fail_misfit(const fit *f, col_error *err) {
+    col_buf path = {0}, from = {0}, to = {0};
+    type_print_path(f->wanted, &path);
+    type_print(f->given, &from);
+    type_print(f->wanted, &to);
+    error_describe(
+        err,
+        "column \"%s\" is %s in the input, but %s in the table; convert it with CAST in --select",
+        buf_cstr(&path), buf_cstr(&from), buf_cstr(&to));
+    buf_free(&path);
     buf_free(&from);
     buf_free(&to);
     return COL_EDATA;
 }
 
-/* The expression for a column of the table. `given` is the input's, or NULL. */
-static col_status fit_column(col_arena *arena, const col_type *given, const col_type *wanted,
-                             const col_syntax **out, col_error *err) {
-    static const col_syntax null = {.kind = SYNTAX_LITERAL, .depth = 1};
-    const col_syntax *value = &null;
-    if (given) {
-        COL_TRY(syntax_column(arena, given->name, &value, err));
-        *out = value;
-        if (type_equal(given, wanted)) return COL_OK;
-        if (!casts_exactly(given, wanted)) return fail_misfit(given, wanted, err);
+/* A struct's fields are matched by name, and other children by position. */
+static col_status match_children(fit *f, col_error *err) {
+    for (uint32_t i = 0; i < f->given->child_count; i++) {
+        const col_type *given = &f->given->children[i];
+        const col_type *wanted = f->wanted->kind == KIND_STRUCT
+                                     ? type_field(f->wanted, str_from(given->name))
+                                     : &f->wanted->children[i];
+        fit *child = wanted ? &f->children[wanted - f->wanted->children] : NULL;
+        if (!child || child->given)
+            return col_fail(err, COL_EDATA,
+                            "the table has no %s%s \"%s\"; rename it or leave it out with --select",
+                            child ? "second " : "", f->wanted->parent ? "field" : "column",
+                            given->name);
+        *child = (fit){.given = given, .place = i};
     }
-    col_syntax cast = {.kind = SYNTAX_CAST, .type = wanted};
-    return syntax_make(arena, &cast, &value, 1, out, err);
+    return COL_OK;
 }
 
-col_status conform_source(col_load *load, const col_type *table, const bool *left_out,
-                          col_source **source, col_error *err) {
-    const col_type *input = (*source)->schema, **given;
-    ARENA_NEW(given, &load->arena, table->child_count, err);
-    for (uint32_t i = 0; i < input->child_count; i++) {
-        const col_type *column = &input->children[i];
-        const col_type *wanted = type_field(table, str_from(column->name));
-        if (!wanted || given[wanted - table->children])
-            return col_fail(err, COL_EDATA,
-                            "the table has no %scolumn \"%s\"; rename it or leave it out with "
-                            "--select",
-                            wanted ? "second " : "", column->name);
-        given[wanted - table->children] = column;
+static col_status plan_fit(col_load *load, fit *f, col_error *err) {
+    const col_type *given = f->given, *wanted = f->wanted;
+    if (!given) {
+        if (!load->absent_count++) load->absent_column = wanted->name;
+        return COL_OK;
     }
+    f->is_same = type_equal(given, wanted);
+    if (f->is_same || casts_exactly(given, wanted)) return COL_OK;
+    if (type_is_flat(wanted) || given->kind != wanted->kind ||
+        (wanted->kind != KIND_STRUCT && given->child_count != wanted->child_count))
+        return fail_misfit(f, err);
+    ARENA_NEW(f->children, &load->arena, wanted->child_count, err);
+    COL_TRY(match_children(f, err));
+    for (uint32_t i = 0; i < wanted->child_count; i++) {
+        f->children[i].wanted = &wanted->children[i];
+        COL_TRY(plan_fit(load, &f->children[i], err));
+    }
+    return COL_OK;
+}
 
-    col_select_item *items;
-    ARENA_NEW(items, &load->arena, table->child_count, err);
-    size_t count = load->absent_count = 0;
-    for (uint32_t i = 0; i < table->child_count; i++) {
-        if (left_out[i]) continue;
-        if (!given[i] && !load->absent_column) load->absent_column = table->children[i].name;
-        load->absent_count += !given[i];
-        items[count].alias = table->children[i].name;
-        COL_TRY(
-            fit_column(&load->arena, given[i], &table->children[i], &items[count++].syntax, err));
+/* ---- Converting ---- */
+
+static col_status cast_slots(col_arena *arena, const fit *f, col_vector *vector, col_error *err) {
+    if (cast_keeps_slots(f->given, f->wanted) && !cast_can_fail(f->given, f->wanted))
+        return vector_flatten(arena, vector, vector, err);
+    size_t width = form_width(f->wanted->form);
+    char *slots = arena_alloc(arena, vector->length, width);
+    COL_TRY_ALLOC(slots, err);
+    for (size_t row = 0; row < vector->length; row++) {
+        col_datum from = vector_get(vector, row);
+        col_value to = {.str = {empty_string, 0}}; /* For a null, which may hold any number. */
+        if (!from.is_null) COL_TRY(cast_value(arena, f->given, &from.value, f->wanted, &to, err));
+        memcpy(slots + row * width, &to, width);
     }
-    if (type_equal(input, table)) return COL_OK;
-    col_source *unfitted = *source;
-    *source = NULL;
-    return expr_source(unfitted, NULL, items, count, source, err);
+    *vector = (col_vector){f->wanted, vector->length, vector->validity, .values = slots};
+    return COL_OK;
+}
+
+static col_status convert_vector(col_arena *arena, const fit *f, col_vector *vector,
+                                 col_error *err) {
+    if (f->is_same) return COL_OK;
+    if (type_is_flat(f->wanted)) COL_TRY(cast_slots(arena, f, vector, err));
+    col_vector *children;
+    ARENA_ARRAY(children, arena, f->wanted->child_count, err);
+    for (uint32_t i = 0; i < f->wanted->child_count; i++) {
+        const fit *child = &f->children[i];
+        if (!child->given) {
+            COL_TRY(vector_constant(arena, child->wanted, &(col_datum){.is_null = true},
+                                    vector->length, &children[i], err));
+            continue;
+        }
+        children[i] = vector->children[child->place];
+        col_status status = convert_vector(arena, child, &children[i], err);
+        if (status != COL_OK && child->wanted->name)
+            error_prefix(err, "\"%s\" does not fit the table", child->wanted->name);
+        COL_TRY(status);
+    }
+    vector->type = f->wanted;
+    vector->children = children;
+    return COL_OK;
+}
+
+static col_status convert_batch(void *root, col_arena *arena, col_batch *batch, col_error *err) {
+    col_vector all = {.length = batch->rows, .children = batch->columns};
+    COL_TRY(convert_vector(arena, root, &all, err));
+    *batch = (col_batch){batch->rows, all.type->child_count, all.children};
+    return COL_OK;
+}
+
+col_status conform_source(col_load *load, const col_type *wanted, col_source **source,
+                          col_error *err) {
+    fit *root;
+    ARENA_NEW(root, &load->arena, 1, err);
+    *root = (fit){wanted, (*source)->schema, .is_same = false};
+    load->absent_count = 0;
+    COL_TRY(plan_fit(load, root, err));
+    if (root->is_same) return COL_OK;
+    return mapped_source(&load->arena, wanted, convert_batch, root, source, err);
 }

@@ -1,5 +1,7 @@
 #include "convert/partitions.h"
 
+#include "convert/mapped.h"
+
 enum { FIRST_SLOTS = 64 };
 
 typedef struct col_partition_slot { /* Of a hash table with linear probing. */
@@ -161,64 +163,24 @@ static col_status hash_rows(col_arena *arena, const col_target *target, const co
 
 /* ---- The source ---- */
 
-typedef struct {
-    col_source source;
-    col_source *input;
-    col_partitions *partitions;
-} numbered_source;
-
-typedef struct {
-    const numbered_source *numbered;
-    void *input;
-    col_arena arena;
-} numbered_lane;
-
-static col_status open_lane(col_source *source, void **out, col_error *err) {
-    numbered_lane *lane = *out = calloc(1, sizeof *lane);
-    COL_TRY_ALLOC(lane, err);
-    lane->numbered = (numbered_source *)source;
-    return lane->numbered->input->open(lane->numbered->input, &lane->input, err);
-}
-
-static col_status claim_split(void *context, bool *claimed, col_error *err) {
-    numbered_lane *lane = context;
-    return lane->numbered->input->claim(lane->input, claimed, err);
-}
-
-static col_status next_batch(void *context, col_batch *out, col_error *err) {
-    numbered_lane *lane = context;
-    col_partitions *p = lane->numbered->partitions;
-    COL_TRY(lane->numbered->input->next(lane->input, out, err));
-    if (!out->rows) return COL_OK;
-    const col_type *schema = lane->numbered->source.schema;
-    uint32_t last = schema->child_count - 1;
+static col_status number_batch(void *context, col_arena *arena, col_batch *batch, col_error *err) {
+    col_partitions *p = context;
+    uint32_t last = p->schema->child_count - 1;
     uint64_t *hashes;
     int64_t *numbers;
     col_vector *columns;
-    arena_reset(&lane->arena);
-    ARENA_NEW(hashes, &lane->arena, out->rows, err);
-    ARENA_ARRAY(numbers, &lane->arena, out->rows, err);
-    ARENA_ARRAY(columns, &lane->arena, schema->child_count, err);
-    COL_TRY(hash_rows(&lane->arena, p->target, out, hashes, err));
+    ARENA_NEW(hashes, arena, batch->rows, err);
+    ARENA_ARRAY(numbers, arena, batch->rows, err);
+    ARENA_ARRAY(columns, arena, p->schema->child_count, err);
+    COL_TRY(hash_rows(arena, p->target, batch, hashes, err));
     pthread_mutex_lock(&p->lock);
-    col_status status = number_rows(p, out, hashes, numbers, err);
+    col_status status = number_rows(p, batch, hashes, numbers, err);
     pthread_mutex_unlock(&p->lock);
 
-    for (uint32_t i = 0; i < last; i++) columns[i] = out->columns[p->target->file_inputs[i]];
-    columns[last] = (col_vector){&schema->children[last], out->rows, .values = numbers};
-    *out = (col_batch){out->rows, schema->child_count, columns};
+    for (uint32_t i = 0; i < last; i++) columns[i] = batch->columns[p->target->file_inputs[i]];
+    columns[last] = (col_vector){&p->schema->children[last], batch->rows, .values = numbers};
+    *batch = (col_batch){batch->rows, p->schema->child_count, columns};
     return status;
-}
-
-static void close_lane(void *context) {
-    numbered_lane *lane = context;
-    if (lane->input) lane->numbered->input->close(lane->input);
-    arena_free(&lane->arena);
-    free(lane);
-}
-
-static void destroy_numbered(col_source *source) {
-    source_destroy(((numbered_source *)source)->input);
 }
 
 col_status partitions_source(col_partitions *partitions, col_source **source, col_error *err) {
@@ -234,13 +196,6 @@ col_status partitions_source(col_partitions *partitions, col_source **source, co
     schema->children[stored->child_count] = type_make(KIND_BIGINT);
     schema->children[stored->child_count].name = "";
     COL_TRY(type_link(schema, err));
-
-    numbered_source *numbered;
-    ARENA_NEW(numbered, arena, 1, err);
-    *numbered = (numbered_source){{schema, (*source)->max_splits, open_lane, claim_split,
-                                   next_batch, close_lane, destroy_numbered},
-                                  *source,
-                                  partitions};
-    *source = &numbered->source;
-    return COL_OK;
+    partitions->schema = schema;
+    return mapped_source(arena, schema, number_batch, partitions, source, err);
 }

@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     const col_target *target;
     const col_write_options *options;
+    const col_type *schema; /* Of the numbered rows. */
     pthread_mutex_t lock;
     col_arena arena;
     col_buf found; /* col_found_partition, by number. */

@@ -116,30 +116,36 @@ static col_status plan_partitions(col_load *load, const col_type *input, col_tar
     return COL_OK;
 }
 
+static col_status schema_without(col_arena *arena, const col_type *schema, const bool *left_out,
+                                 const col_type **out, col_error *err) {
+    col_type *rest;
+    ARENA_NEW(rest, arena, 1, err);
+    *rest = type_make(KIND_STRUCT);
+    ARENA_NEW(rest->children, arena, schema->child_count, err);
+    for (uint32_t i = 0; i < schema->child_count; i++)
+        if (!left_out[i])
+            COL_TRY(
+                type_copy(arena, &schema->children[i], &rest->children[rest->child_count++], err));
+    *out = rest;
+    return type_link(rest, err);
+}
+
 /* The source has the table's columns in the table's order, without the static partitions. */
 static col_status plan_inputs(col_arena *arena, col_target *target, const bool *is_partition,
                               const bool *is_static, col_error *err) {
     uint32_t count = target->schema->child_count, *inputs, *file_inputs, *partition_inputs;
-    col_type *stored;
     ARENA_ARRAY(inputs, arena, count, err);
     ARENA_ARRAY(file_inputs, arena, count, err);
     ARENA_ARRAY(partition_inputs, arena, target->partition_count, err);
-    ARENA_NEW(stored, arena, 1, err);
-    *stored = type_make(KIND_STRUCT);
-    ARENA_NEW(stored->children, arena, count, err);
-    for (uint32_t i = 0, next = 0; i < count; i++) {
+    for (uint32_t i = 0, next = 0, stored = 0; i < count; i++) {
         inputs[i] = is_static[i] ? STATIC_PARTITION : next++;
-        if (is_partition[i]) continue;
-        file_inputs[stored->child_count] = inputs[i];
-        COL_TRY(type_copy(arena, &target->schema->children[i],
-                          &stored->children[stored->child_count++], err));
+        if (!is_partition[i]) file_inputs[stored++] = inputs[i];
     }
     for (size_t i = 0; i < target->partition_count; i++)
         partition_inputs[i] = inputs[target->partition[i].position];
-    target->file_schema = stored;
     target->file_inputs = file_inputs;
     target->partition_inputs = partition_inputs;
-    return type_link(stored, err);
+    return schema_without(arena, target->schema, is_partition, &target->file_schema, err);
 }
 
 col_status target_plan(col_load *load, col_source **source, col_target *out, col_error *err) {
@@ -157,8 +163,10 @@ col_status target_plan(col_load *load, col_source **source, col_target *out, col
     ARENA_NEW(is_static, &load->arena, out->schema->child_count, err);
     COL_TRY_WITHIN(plan_partitions(load, input, out, is_partition, is_static, err), err,
                    "%s: partitioning", load->path);
-    if (existing)
-        COL_TRY_WITHIN(conform_source(load, out->schema, is_static, source, err), err, "%s",
-                       load->path);
+    if (existing) {
+        const col_type *wanted;
+        COL_TRY(schema_without(&load->arena, out->schema, is_static, &wanted, err));
+        COL_TRY_WITHIN(conform_source(load, wanted, source, err), err, "%s", load->path);
+    }
     return plan_inputs(&load->arena, out, is_partition, is_static, err);
 }

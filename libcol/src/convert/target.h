@@ -17,11 +17,11 @@ typedef struct {
 } col_target;
 
 /* Works out the target for a source. When the table exists, *source is replaced by one with the
- * table's columns and types (or by NULL, on some failures). Borrows nothing from the source. */
+ * table's columns and types. Borrows nothing from the source. */
 COL_NODISCARD col_status target_plan(col_load *load, col_source **source, col_target *out,
                                      col_error *err);
 
-/* Replaces *source by one with the columns of `table`, in its order, apart from those marked in
- * `left_out`. Values are converted only where none can be rounded; absent columns are null. */
-COL_NODISCARD col_status conform_source(col_load *load, const col_type *table, const bool *left_out,
-                                        col_source **source, col_error *err);
+/* Replaces *source by one with the wanted schema. Values are converted only where none can be
+ * rounded; absent columns and fields are null. */
+COL_NODISCARD col_status conform_source(col_load *load, const col_type *wanted, col_source **source,
+                                        col_error *err);
