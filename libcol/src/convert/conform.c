@@ -80,8 +80,10 @@ static col_status plan_fit(col_load *load, fit *f, col_error *err) {
 /* ---- Converting ---- */
 
 static col_status cast_slots(col_arena *arena, const fit *f, col_vector *vector, col_error *err) {
-    if (cast_keeps_slots(f->given, f->wanted) && !cast_can_fail(f->given, f->wanted))
+    if (cast_keeps_slots(f->given, f->wanted) && !cast_can_fail(f->given, f->wanted)) {
+        vector->type = f->wanted;
         return vector_flatten(arena, vector, vector, err);
+    }
     size_t width = form_width(f->wanted->form);
     char *slots = arena_alloc(arena, vector->length, width);
     COL_TRY_ALLOC(slots, err);
@@ -98,7 +100,7 @@ static col_status cast_slots(col_arena *arena, const fit *f, col_vector *vector,
 static col_status convert_vector(col_arena *arena, const fit *f, col_vector *vector,
                                  col_error *err) {
     if (f->is_same) return COL_OK;
-    if (type_is_flat(f->wanted)) COL_TRY(cast_slots(arena, f, vector, err));
+    if (type_is_flat(f->wanted)) return cast_slots(arena, f, vector, err);
     col_vector *children;
     ARENA_ARRAY(children, arena, f->wanted->child_count, err);
     for (uint32_t i = 0; i < f->wanted->child_count; i++) {
@@ -120,9 +122,10 @@ static col_status convert_vector(col_arena *arena, const fit *f, col_vector *vec
 }
 
 static col_status convert_batch(void *root, col_arena *arena, col_batch *batch, col_error *err) {
-    col_vector all = {.length = batch->rows, .children = batch->columns};
+    const col_type *wanted = ((const fit *)root)->wanted;
+    col_vector all = {wanted, batch->rows, .children = batch->columns};
     COL_TRY(convert_vector(arena, root, &all, err));
-    *batch = (col_batch){batch->rows, all.type->child_count, all.children};
+    *batch = (col_batch){batch->rows, wanted->child_count, all.children};
     return COL_OK;
 }
 
