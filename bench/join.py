@@ -1,6 +1,6 @@
 """A join of two partitioned tables in DuckDB, with our row estimates and without.
 
-Without estimates DuckDB cannot tell which side is small, and goes by the order in the statement.
+Without estimates DuckDB cannot tell which side is small, and may hash the large one.
 Run it with `make bench-join`.
 """
 

@@ -97,14 +97,15 @@ def test_tarball(tmp_path):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_python_package(tmp_path, source):
+def test_python_package(tmp_path, monkeypatch, source):
+    monkeypatch.setenv("CFLAGS", "-O0")  # The library is built anew each time.
     if source == "wheel":
         make("wheel", f"DIST={tmp_path}")
         [package] = tmp_path.glob("libcol-*-cp310-abi3-*.whl")
     else:
         package = f"git+file://{ROOT}"
     options = ["--no-build-isolation", "--no-index", "--target", "site"]
-    run(sys.executable, "-m", "pip", "install", *options, package, CFLAGS="-O0")
+    run(sys.executable, "-m", "pip", "install", *options, package)
     Path("in.tsv").write_text(TEXT)
     job = """if True:
         import libcol, pyarrow as pa, pyarrow.csv as csv
