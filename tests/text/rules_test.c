@@ -97,6 +97,7 @@ static const text_case headers[] = {
     {"a trailing separator", "a,b,\n1,2,\n", AB, "1|2\n", ""},
     {"a trailing separator and no header", "1|x|\n2|y|\n", "_col0:bigint,_col1:string", "1|x\n2|y\n"},
     {"an unnamed last column", "a,b,\n1,2,\n3,4,x\n", AB ",_col2:string", "1|2|\n3|4|x\n"},
+    {"a row of totals", "a,b\nx,1\nTotal,1\n", "a:string,b:bigint", "x|1\nTotal|1\n", "looks like totals"},
     {"a short row", "a,b\n1,2\n3\n4,5\n", FAILS("line 3: \"3\" has 1 cell, but line 1 has 2")},
 };
 

@@ -49,10 +49,12 @@ static col_status correct_splitting(col_text *text, col_error *err) {
     /* A lane that began at a wrong cut saw nonsense, so its other doubts mean nothing. */
     bool changed = text->cut_wrong;
     text->exact_cuts |= text->cut_wrong;
-    for (size_t i = 0; !text->cut_wrong && i < text->input_count; i++) {
+    for (size_t i = 0; i < text->input_count; i++) {
         col_text_input *input = &text->inputs[i];
+        bool in_doubt = input->quoting_in_doubt;
+        input->quoting_in_doubt = false;
         bool is_read = text->cutter.exhausted && !text->cutter.unfinished;
-        if (input != text->quoting_in_doubt && !(is_read && quoting_is_doubtful(input))) continue;
+        if (text->cut_wrong || !(in_doubt || (is_read && quoting_is_doubtful(input)))) continue;
         bool was_quoting = input->dialect.quoting;
         COL_TRY_WITHIN(quoting_settle(text, input, err), err, "%s", input->origin.name);
         changed |= input->dialect.quoting != was_quoting;
@@ -60,7 +62,6 @@ static col_status correct_splitting(col_text *text, col_error *err) {
     }
     if (changed || text->cutter.broken) forget_evidence(text);
     text->guessed_wrong = text->cut_wrong = false;
-    text->quoting_in_doubt = NULL;
     return COL_OK;
 }
 

@@ -182,6 +182,14 @@ static col_status refuse_misfit(col_lane *lane, col_error *err) {
     return lane_fail_at(lane, status, cell.text.ptr, err);
 }
 
+static bool ends_in_totals(const col_lane *lane) {
+    const uint32_t *last = lane->marks + (lane->row_count - 1) * lane->stride;
+    col_str label = trim_spaces(block_cell(&lane->block, last).text);
+    return lane->input->width > 1 &&
+           (ascii_equal_fold(label, "total") || ascii_equal_fold(label, "totals") ||
+            ascii_equal_fold(label, "grand total"));
+}
+
 static col_status read_block(col_lane *lane, col_error *err) {
     arena_reset(&lane->arena);
     lane->misfits = NULL;
@@ -199,6 +207,7 @@ static col_status read_block(col_lane *lane, col_error *err) {
     }
     COL_TRY(convert_columns(lane, false, err));
     COL_TRY(rows_keep_rejects(lane, err));
+    if (lane->piece->is_last && lane->row_count) lane->input->ends_in_totals = ends_in_totals(lane);
     lane->rows += lane->row_count;
     lane->lines += lane->block.index.lines;
     lane->offset = block_end(&lane->block);

@@ -33,7 +33,8 @@ typedef struct {
     col_origin origin;
     bool is_seekable; /* A regular file, neither compressed nor converted. */
     col_dialect dialect;
-    bool quoting_is_open; /* Guessed, and not yet checked against the whole input. */
+    bool quoting_is_open;  /* Guessed, and not yet checked against the whole input. */
+    bool quoting_in_doubt; /* A row was bad under that guess. */
     col_quote_tally tally;
 
     size_t width;
@@ -42,6 +43,7 @@ typedef struct {
     const char *title;    /* The title lines, or NULL. */
     uint64_t lines_above; /* Those skipped as titles, or as empty. */
     col_header_kind header;
+    bool ends_in_totals;
     const char **names; /* One per cell of the first line, trimmed. NULL without a header. */
     uint32_t *fields;   /* For each column, which of its cells; or NO_FIELD. */
 } col_text_input;
@@ -81,6 +83,7 @@ typedef struct col_piece { /* Whole records of one input. A split is one piece, 
     size_t input;
     uint64_t start, end;
     uint64_t stored_bytes;
+    bool is_last;        /* Of its input. */
     bool end_is_guessed; /* It may lie within quotes. */
     bool has_lines, claimed, done;
     uint64_t lines, lines_skipped, rows_rejected;
@@ -135,7 +138,6 @@ struct col_text {
     /* While lanes run, this guards the pieces, the evidence, the arena and all below. */
     pthread_mutex_t lock;
     bool guessed_wrong, cut_wrong;
-    col_text_input *quoting_in_doubt;
     uint64_t rows_read, bytes_read;
     int rejects_fd; /* A scratch file, or -1. */
     uint64_t rejects_size;

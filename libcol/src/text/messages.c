@@ -190,6 +190,11 @@ static void tell_input(const col_text *text, const col_text_input *input) {
                         "%s: cells in quotes keep them, as nothing shows that the file is quoted; "
                         "to take them off, add --quote",
                         input->origin.name);
+    if (input->ends_in_totals)
+        listener_notice(listener,
+                        "%s: the last row looks like totals, and is loaded as any other; to leave "
+                        "it out, use --where",
+                        input->origin.name);
     size_t missing = 0, first = 0;
     for (size_t c = text->column_count; c-- > 0;) {
         if (input->fields[c] != NO_FIELD || text->columns[c].dropped) continue;

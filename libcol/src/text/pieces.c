@@ -187,6 +187,7 @@ static col_status cut(col_text *text, col_text_input *input, col_piece *piece, c
     piece->stored_bytes = stored - c->stored_offset;
     c->stored_offset = stored;
     c->offset = piece->end;
+    piece->is_last = is_last;
     c->input_is_open = !is_last;
     c->input += is_last;
     if (input->is_seekable) return COL_OK;

@@ -30,8 +30,7 @@ static void set_aside(col_lane *lane, col_record record) {
 
 static col_status doubt_quoting(col_lane *lane, col_error *err) {
     pthread_mutex_lock(&lane->text->lock);
-    if (!lane->text->quoting_in_doubt || lane->input < lane->text->quoting_in_doubt)
-        lane->text->quoting_in_doubt = lane->input;
+    lane->input->quoting_in_doubt = true;
     pthread_mutex_unlock(&lane->text->lock);
     return lane_guessed_wrong(lane, err);
 }
