@@ -29,7 +29,10 @@ static void write_value(kind k, unsigned digits, uint64_t *seed, col_buf *out) {
     case COMMAS: buf_printf(out, "%s%" PRIu64 ",%02u", sign, number, small % 100); break;
     case REALS: buf_printf(out, "%.*g", (int)digits, (double)number / (small + 1)); break;
     case DATES: buf_printf(out, "%u-%02u-%02u", year, month, day); break;
-    case SLASHES: buf_printf(out, "%u/%u/%u", month, small ? day % 12 + 1 : day, year); break;
+    case SLASHES:
+        buf_printf(out, digits % 2 ? "%u/%u/%u" : "%02u/%02u/%u", month, small ? day % 12 + 1 : day,
+                   year);
+        break;
     case TIMES:
         buf_printf(out, "%u-%02u-%02u 01:02:%02u.%u", year, month, day, small % 60, small);
         break;

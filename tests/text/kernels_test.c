@@ -152,6 +152,8 @@ static char *write_date(char *out, uint64_t *seed, col_fixed_shape shape) {
     return end;
 }
 
+static const unsigned char zone_lengths[] = {0, 1, 3, 6}; /* Chosen by the scale. */
+
 static char *write_timestamp(char *out, uint64_t *seed, col_fixed_shape shape) {
     out = write_date(out, seed, shape);
     for (int part = 0; part < 3; part++) {
@@ -160,7 +162,9 @@ static char *write_timestamp(char *out, uint64_t *seed, col_fixed_shape shape) {
     }
     unsigned digits = (unsigned)random_below(seed, 10);
     if (digits) out = print_padded(stpcpy(out, "."), random_next(seed), digits);
-    return shape.scale % 2 ? stpcpy(out, "Z") : out;
+    if (zone_lengths[shape.scale % 4] < 3) return shape.scale % 4 ? stpcpy(out, "Z") : out;
+    out = print_padded(stpcpy(out, random_below(seed, 2) ? "+" : "-"), random_below(seed, 15), 2);
+    return shape.scale % 4 == 3 ? print_padded(stpcpy(out, ":"), random_below(seed, 60), 2) : out;
 }
 
 /* Random doubles to 1 to 17 digits, and random digits that may be no double's. */
@@ -216,11 +220,12 @@ static void reads_digits(void **state) {
         check_column(&c, type_decimal(18, shape.scale), values, read);
 
         fill_column(&c, write_date, &seed, shape);
-        kernels->date(c.cells, (int64_t *)values, &read);
+        col_date_shape iso = {'Y', '-', zone_lengths[shape.scale % 4]};
+        kernels->date(c.cells, iso, (int64_t *)values, &read);
         check_column(&c, type_make(KIND_DATE), values, read);
 
         fill_column(&c, write_timestamp, &seed, shape);
-        kernels->timestamp(c.cells, shape.scale % 2, values, &read);
+        kernels->timestamp(c.cells, iso, values, &read);
         check_column(&c, type_make(KIND_TIMESTAMP), values, read);
     }
 }

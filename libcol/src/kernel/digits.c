@@ -345,12 +345,22 @@ static void real(col_cells cells, col_real_shape shape, double *values, uint64_t
     }
 }
 
+COL_INLINE words date_digits(group *g, col_date_shape shape) { /* YYYYMMDD */
+    words front = fetch(g->start, 0), back = fetch(g->start, 2) ^ EACH_BYTE('0');
+    g->faults |= (front ^ EACH_BYTE(shape.mark)) &
+                 (shape.order == 'Y' ? 0xff0000ff00000000 : 0xff0000ff0000);
+    front ^= EACH_BYTE('0');
+    if (shape.order == 'Y')
+        return (front & UINT32_MAX) | (front >> 8 & 0xffff00000000) | (back >> 48 << 48);
+    words first = front & 0xffff, second = front >> 24 & 0xffff;
+    return back >> 32 |
+           (shape.order == 'm' ? first << 32 | second << 48 : second << 32 | first << 48);
+}
+
 /* Leaves February 29 to the caller, and so needs no test for a leap year. */
-COL_INLINE words parse_date(group *g) {
-    words front = fetch(g->start, 0) ^ load_u64("0000-00-");
-    words back = fetch(g->start, 2) ^ EACH_BYTE('0');
-    words digits = (front & UINT32_MAX) | (front >> 8 & 0xffff00000000) | (back >> 48 << 48);
-    g->faults |= (front & 0xff0000ff00000000) | above_nine(digits);
+COL_INLINE words parse_date(group *g, col_date_shape shape) {
+    words digits = date_digits(g, shape);
+    g->faults |= above_nine(digits);
     words pairs = join_pairs(digits);
     words year = join_quads(pairs) & UINT32_MAX, month = pairs >> 32 & 0xff, day = pairs >> 48;
     /* A bit for each month, and two bits for its days beyond 28. */
@@ -367,8 +377,9 @@ COL_INLINE words parse_date(group *g) {
            day - 719469;
 }
 
-static void date(col_cells cells, int64_t *days, uint64_t *read){
-    FOR_EACH_GROUP(cells, read, (refuse(&g, g.length != 10), store(days + row, parse_date(&g))))}
+static void date(col_cells cells, col_date_shape shape, int64_t *days, uint64_t *read){
+    FOR_EACH_GROUP(cells, read,
+                   (refuse(&g, g.length != 10), store(days + row, parse_date(&g, shape))))}
 
 /* `length` counts the point too, or is 0. */
 COL_INLINE words parse_nanos(group *g, numbers length) {
@@ -380,8 +391,22 @@ COL_INLINE words parse_nanos(group *g, numbers length) {
     return times(eight_digits(g, digits), 10) + ninth;
 }
 
-COL_INLINE void parse_timestamp(group *g, bool zoned, uint64_t *out) {
-    words days = parse_date(g), divider = fetch(g->start, 10) & 0xff;
+COL_INLINE words parse_offset(group *g, unsigned length) { /* In seconds. */
+    words zone = fetch(g->end, -(ptrdiff_t)length), sign = zone & 0xff;
+    if (length == 1) {
+        g->faults |= sign ^ 'Z';
+        return ALL(0);
+    }
+    zone = (zone >> 8 ^ load_u64("00:00\0\0")) & low_bits(8 * (size_t)length - 8);
+    g->faults |= (zone & 0xff0000) | above_nine(zone);
+    words pairs = join_pairs((zone & 0xffff) | (zone >> 24 << 16));
+    words hours = pairs & 0xffff, minutes = pairs >> 16, west = (words)(sign == '-');
+    refuse(g, ((sign != '+') & (sign != '-')) | ((numbers)hours > 18) | ((numbers)minutes > 59));
+    return ((times(hours, 3600) + times(minutes, 60)) ^ west) - west;
+}
+
+COL_INLINE void parse_timestamp(group *g, col_date_shape shape, uint64_t *out) {
+    words days = parse_date(g, shape), divider = fetch(g->start, 10) & 0xff;
     words clock = fetch(g->start, 11) ^ load_u64("00:00:00");
     g->faults |= (clock & 0x0000ff0000ff0000) | above_nine(clock);
     words pairs = join_pairs((clock & 0xffff00000000ffff) | (clock >> 8 & 0xffff0000));
@@ -390,10 +415,10 @@ COL_INLINE void parse_timestamp(group *g, bool zoned, uint64_t *out) {
     refuse(g, ((divider != ' ') & (divider != 'T')) | (hour > 23) | (minute > 59) | (second > 59));
     words seconds =
         days * 86400 + times((words)hour, 3600) + times((words)minute, 60) + (words)second;
+    if (shape.zone_length) seconds -= parse_offset(g, shape.zone_length);
     refuse(g, seconds == UINT64_MAX); /* ORC cannot hold all of that second. */
-    if (zoned) g->faults |= (fetch(g->end, -1) ^ 'Z') & 0xff;
 
-    numbers rest = g->length - (zoned ? 20 : 19);
+    numbers rest = g->length - (19 + shape.zone_length);
     words nanos = lane_bits(rest != 0) ? parse_nanos(g, rest) : ALL(0);
     for (size_t i = 0; i < LANES; i++) {
         out[2 * i] = nanos[i];
@@ -401,7 +426,7 @@ COL_INLINE void parse_timestamp(group *g, bool zoned, uint64_t *out) {
     }
 }
 
-static void timestamp(col_cells cells, bool zoned, uint64_t *pairs, uint64_t *read){
-    FOR_EACH_GROUP(cells, read, parse_timestamp(&g, zoned, pairs + 2 * row))}
+static void timestamp(col_cells cells, col_date_shape shape, uint64_t *pairs, uint64_t *read){
+    FOR_EACH_GROUP(cells, read, parse_timestamp(&g, shape, pairs + 2 * row))}
 
 KERNEL_TABLE(digits_kernels) = {fixed, real, date, timestamp};

@@ -32,12 +32,18 @@ typedef struct { /* The same with any scale, and perhaps an exponent such as e-0
 } col_real_shape;
 
 typedef struct {
+    char order; /* The field that comes first: 2024-01-31 is 'Y', 31.01.2024 'd', 01/31/2024 'm'. */
+    char mark;  /* Between the fields. */
+    unsigned char zone_length; /* After a time: 0, or that of Z, +08 or +08:00. */
+} col_date_shape;
+
+typedef struct {
     void (*fixed)(col_cells cells, col_fixed_shape shape, int64_t *unscaled, uint64_t *read);
     /* Takes only numbers that the nearest double prints back. */
     void (*real)(col_cells cells, col_real_shape shape, double *values, uint64_t *read);
-    void (*date)(col_cells cells, int64_t *days, uint64_t *read); /* 2024-01-31 */
-    /* A date, a space or T, 12:00:00, up to nine fraction digits, and a Z if `zoned`. Writes the
+    void (*date)(col_cells cells, col_date_shape shape, int64_t *days, uint64_t *read);
+    /* A date, a space or T, 12:00:00, up to nine fraction digits, and the zone. Writes the
      * nanoseconds, then the seconds. */
-    void (*timestamp)(col_cells cells, bool zoned, uint64_t *pairs, uint64_t *read);
+    void (*timestamp)(col_cells cells, col_date_shape shape, uint64_t *pairs, uint64_t *read);
 } col_digits_kernels;
 KERNEL_FAMILY(digits_kernels)

@@ -219,6 +219,17 @@ static void run_real(const job *j, const col_reading *reading, col_cells cells, 
     j->lane->text->digits->real(cells, shape, values, read);
 }
 
+static void run_moments(const job *j, const col_reading *reading, col_cells cells, void *values,
+                        uint64_t *read) {
+    col_date_shape shape = j->evidence->date_shape;
+    if (!shape.mark || (j->evidence->shape_needs_order && reading->order == ORDER_UNPROVEN)) return;
+    if (j->evidence->shape_needs_order && reading->order == MONTH_FIRST) shape.order = 'm';
+    if (reading->type.kind == KIND_DATE)
+        j->lane->text->digits->date(cells, shape, values, read);
+    else
+        j->lane->text->digits->timestamp(cells, shape, values, read);
+}
+
 static void read_booleans(col_cells cells, uint8_t *values, uint64_t *read) {
     for (size_t r = 0; r < cells.count; r++, cells.marks += cells.stride) {
         uint32_t start = cells.marks[0] + 1, length = cells.marks[1] - start;
@@ -231,14 +242,11 @@ static void read_booleans(col_cells cells, uint8_t *values, uint64_t *read) {
 
 static col_status run_kernel(const job *j, const col_reading *reading, col_cells cells,
                              void *values, uint64_t *read, col_error *err) {
-    const col_text *text = j->lane->text;
     const col_type *type = &reading->type;
     if (type->kind == KIND_BOOLEAN) {
         read_booleans(cells, values, read);
-    } else if (type->kind == KIND_DATE) {
-        if (!text->rules.date_format) text->digits->date(cells, values, read);
-    } else if (type_is_timestamp(type)) {
-        if (!text->rules.date_format) text->digits->timestamp(cells, reading->zoned, values, read);
+    } else if (type->kind == KIND_DATE || type_is_timestamp(type)) {
+        run_moments(j, reading, cells, values, read);
     } else if (type->kind == KIND_DOUBLE) {
         run_real(j, reading, cells, values, read);
     } else if (type->kind == KIND_DECIMAL || type_is_integer(type)) {

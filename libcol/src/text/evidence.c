@@ -99,9 +99,19 @@ void evidence_add(col_evidence *e, const col_value_rules *rules, col_str text, c
     }
     s->boolean = text.len == 4 && ascii_equal_fold(text, "true");
     bool is_boolean = s->boolean || (text.len == 5 && ascii_equal_fold(text, "false"));
-    s->facts |= (is_boolean ? 0 : FACT_NOT_BOOLEAN) | add_number(e, rules, text, s);
-    s->is_moment = (rules->date_format || (s->facts & FACT_NOT_NUMBER)) &&
-                   moment_scan(text, rules->date_format, &s->moment);
+    s->facts |= is_boolean ? 0 : FACT_NOT_BOOLEAN;
+    /* Only the user's format can make a date of a number, so the likelier is tried first. */
+    bool tries_date_first = rules->date_format || e->family == FAMILY_MOMENT;
+    s->is_moment = tries_date_first && moment_scan(text, rules->date_format, &s->moment);
+    s->is_number[POINT_MARKS] = s->is_number[COMMA_MARKS] = false;
+    s->facts |=
+        s->is_moment && !rules->date_format ? FACT_NOT_NUMBER : add_number(e, rules, text, s);
+    if (!tries_date_first && (s->facts & FACT_NOT_NUMBER))
+        s->is_moment = moment_scan(text, NULL, &s->moment);
+    if (s->is_moment && s->moment.shape.mark) {
+        e->date_shape = s->moment.shape;
+        e->shape_needs_order = s->moment.needs_order;
+    }
     s->facts |= s->is_moment ? moment_facts(&s->moment) : FACT_NOT_MOMENT;
 
     e->values++;
@@ -117,6 +127,10 @@ void evidence_add(col_evidence *e, const col_value_rules *rules, col_str text, c
 void evidence_merge(col_evidence *into, const col_evidence *from) {
     into->facts |= from->facts;
     into->values += from->values;
+    if (from->date_shape.mark) {
+        into->date_shape = from->date_shape;
+        into->shape_needs_order = from->shape_needs_order;
+    }
     for (int family = 0; family < FAMILY_COUNT; family++) into->fits[family] += from->fits[family];
     merge_numbers(&into->numbers[POINT_MARKS], &from->numbers[POINT_MARKS]);
     merge_numbers(&into->numbers[COMMA_MARKS], &from->numbers[COMMA_MARKS]);

@@ -61,7 +61,7 @@ static col_reading guess_moment(uint32_t facts) {
     if (facts & FACT_UNSTORABLE) return as_text(FACT_UNSTORABLE);
     col_reading reading = as_kind(kinds == FACT_DATE_ONLY ? KIND_DATE : KIND_TIMESTAMP);
     reading.order = proven_order(facts);
-    reading.zoned = kinds == FACT_ZONED;
+
     bool lacks_order = (facts & FACT_NEEDS_ORDER) && reading.order == ORDER_UNPROVEN;
     return lacks_order ? as_text(FACT_NEEDS_ORDER) : reading;
 }
@@ -83,7 +83,7 @@ col_reading guess_for_type(const col_type *type, const col_evidence *e,
     return (col_reading){.type = *type,
                          .marks = proven_marks(e->facts),
                          .order = proven_order(e->facts),
-                         .zoned = (e->facts & TIME_KINDS) == FACT_ZONED,
+
                          .refuses_grouped = unproven,
                          .refuses_pointed = unproven && (commas_nearby || type_is_integer(type))};
 }

@@ -51,6 +51,8 @@ typedef struct { /* Starts zeroed. */
     uint32_t facts;
     col_family family; /* The one that most cells have lately been of. */
     col_number_evidence numbers[2];
+    col_date_shape date_shape; /* Of some date that was seen, and whether it needs_order. */
+    bool shape_needs_order;
     uint64_t values, fits[FAMILY_COUNT];
 } col_evidence;
 
@@ -67,7 +69,7 @@ enum { ORDER_UNPROVEN = -1 };
 typedef struct { /* How a column's cells become values. */
     col_type type;
     int marks, order;
-    bool zoned;
+
     /* Why a column of one family is text all the same: the facts that conflict or lack proof. */
     uint32_t obstacle;
     /* For a declared type. Whether 1,250 and 1.250 are refused for want of proof, and 007 too. */

@@ -8,6 +8,7 @@ typedef struct {
     const char *at, *end;
     unsigned year, month, day, hour, minute, second, nanos;
     int offset;
+    size_t zone_length;
     bool has_time, has_zone, has_half, afternoon;
 } scanner;
 
@@ -59,6 +60,7 @@ static bool take_half_of_day(scanner *s) {
 
 static bool take_zone(scanner *s) {
     s->has_zone = true;
+    s->zone_length = (size_t)(s->end - s->at);
     if (take(s, 'Z') || take_word(s, "utc", 3)) return true;
     bool west = take(s, '-');
     unsigned hours, minutes = 0;
@@ -117,6 +119,21 @@ static bool take_time(scanner *s) {
     return take_zone(s);
 }
 
+static col_date_shape shape_of(const char *format, const scanner *s) {
+    col_date_shape shape = {.zone_length = (unsigned char)COL_MIN(s->zone_length, 7)};
+    if (shape.zone_length && shape.zone_length != 3 && shape.zone_length != 6)
+        shape.zone_length = 1;
+    if (strlen(format) != 8 || format[0] != '%' || format[3] != '%' || format[6] != '%' ||
+        format[2] != format[5] || !strchr("-/.", format[2]))
+        return shape;
+    const char fields[] = {format[1], format[4], format[7], '\0'};
+    if (strcmp(fields, "Ymd") != 0 && strcmp(fields, "dmY") != 0 && strcmp(fields, "mdY") != 0)
+        return shape;
+    shape.order = format[1];
+    shape.mark = format[2];
+    return shape;
+}
+
 static bool scan_as(col_str text, const char *format, bool needs_order, col_moment *out) {
     scanner s = {.at = text.ptr, .end = text.ptr + text.len};
     if (!take_format(&s, format) || (s.at < s.end && !s.has_time && !take_time(&s))) return false;
@@ -129,7 +146,8 @@ static bool scan_as(col_str text, const char *format, bool needs_order, col_mome
                         .has_time = s.has_time,
                         .has_zone = s.has_zone,
                         .seconds = (int64_t)(s.hour * 3600 + s.minute * 60 + s.second) - s.offset,
-                        .nanos = s.nanos};
+                        .nanos = s.nanos,
+                        .shape = shape_of(format, &s)};
     for (int order = DAY_FIRST; order <= MONTH_FIRST; order++) {
         bool swap = needs_order && order == MONTH_FIRST;
         col_date date = {s.year, swap ? s.day : s.month, swap ? s.month : s.day};
@@ -137,6 +155,11 @@ static bool scan_as(col_str text, const char *format, bool needs_order, col_mome
         if (out->is_real[order]) out->days[order] = days_from_date(date);
     }
     return out->is_real[DAY_FIRST] || out->is_real[MONTH_FIRST];
+}
+
+/* Whether one of our spellings might read day and month in another order than the user's does. */
+static bool rivals(const char *ours, const char *users) {
+    return ours[1] == 'Y' ? strncmp(ours, users, 3) == 0 : !strstr(ours, "%b");
 }
 
 bool moment_scan(col_str text, const char *format, col_moment *out) {
@@ -157,6 +180,7 @@ bool moment_scan(col_str text, const char *format, col_moment *out) {
     for (size_t i = 0; i < COL_COUNT(spellings); i++) {
         bool needs_order = spellings[i].needs_order;
         if (spellings[i].mark != (digits ? text.ptr[digits] : 0)) continue;
+        if (format && rivals(spellings[i].format, format)) continue;
         if (scan_as(text, spellings[i].format, needs_order, out)) return true;
     }
     return false;

@@ -1,6 +1,7 @@
 /* The ways that people write numbers, dates and times. Nothing here needs slack after the text. */
 #pragma once
 
+#include "kernel/digits.h"
 #include "type/value.h"
 
 static inline bool is_digit(char c) {
@@ -53,6 +54,7 @@ typedef struct {
     bool has_time, has_zone;
     int64_t seconds; /* From the date's midnight, less the zone's offset. */
     uint32_t nanos;
+    col_date_shape shape; /* For reading others like it; with no mark if a kernel cannot. */
 } col_moment;
 
 /* Tries `format` (as for --date-format; may be NULL), then the spellings that need none. */

@@ -19,7 +19,8 @@ col_status window_on_feed(col_window *w, col_origin *origin, const char *encodin
 
 /* Room for `more` bytes after those held. */
 static char *make_room(col_window *w, size_t more) {
-    if (w->dropped) memmove(w->memory.data + COL_SLACK, window_at(w, w->start), w->size);
+    if (w->memory.data && w->dropped)
+        memmove(w->memory.data + COL_SLACK, window_at(w, w->start), w->size);
     w->dropped = 0;
     bool is_new = !w->memory.data;
     w->memory.size = 0;
