@@ -12,7 +12,7 @@ import duckdb
 import pyarrow as pa
 import pyarrow.orc
 import pytest
-from programs import BIN, colconvert, colquery, json_lines, query_rows
+from programs import BIN, Failed, colconvert, colquery, json_lines, query_rows
 
 ROWS = 30_000
 QUERIES = int(os.environ.get("COL_QUERIES", 150))
@@ -249,3 +249,11 @@ def test_the_analyze_command_completes_the_statistics(tmp_path):
     assert plan["statistics"] == {"basic": "COMPLETE", "columns": "COMPLETE"}
     assert plan["warnings"] == []
     assert query_rows(f"SHOW COLUMN STATS '{tmp_path}'")[1]["distinct_count"] == 2
+
+
+def test_columns_of_one_name_stay_apart(tmp_path):
+    path = tmp_path / "a.orc"
+    pyarrow.orc.write_table(pa.table([[1, 2], [True, False]], names=["a", "a"]), path)
+    assert colquery(f"SELECT * FROM '{path}' ORDER BY 2") == "a\ta\n2\tfalse\n1\ttrue\n"
+    with pytest.raises(Failed):
+        colquery(f"SELECT a FROM '{path}'")

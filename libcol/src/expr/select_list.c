@@ -72,6 +72,9 @@ col_status select_list_expand(col_arena *arena, const col_type *schema, col_sele
         }
         for (uint32_t i = 0; i < schema->child_count; i++, next++) {
             COL_TRY(syntax_column(arena, schema->children[i].name, &next->syntax, err));
+            col_syntax placed = *next->syntax;
+            placed.position = i + 1;
+            COL_TRY(syntax_make(arena, &placed, NULL, 0, &next->syntax, err));
             next->alias = next->syntax->name;
         }
     }

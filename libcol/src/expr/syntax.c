@@ -109,6 +109,10 @@ col_status syntax_copy(col_arena *arena, const col_syntax *syntax, const col_syn
 
 col_status syntax_find_column(const col_syntax *column, const col_type *schema,
                               const col_type **out, col_error *err) {
+    if (column->position && column->position <= schema->child_count) {
+        *out = &schema->children[column->position - 1];
+        return COL_OK;
+    }
     /* By parts first, so that a.b and "a.b" can name different columns. */
     const col_type *node = column->path_count ? schema : NULL;
     for (size_t i = 0; i < column->path_count && node; i++)

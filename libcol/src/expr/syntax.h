@@ -49,7 +49,8 @@ typedef struct col_syntax {
     const char *name;
     const char **path; /* The parts of a column's name; none if only the dotted path is known. */
     size_t path_count;
-    bool distinct; /* As in count(DISTINCT x). */
+    uint32_t position; /* From 1, of a column that `*` stands for, since names may repeat. */
+    bool distinct;     /* As in count(DISTINCT x). */
     col_comparison comparison;
     col_scalar literal;
     const col_type *type;

@@ -177,6 +177,7 @@ static col_status describe_step(describer *d, const col_step *step, const col_am
 static col_status describe_steps(describer *d, const col_amount *estimates, uint64_t start,
                                  uint64_t end) {
     const col_query *query = d->query;
+    assert(query->step_count);
     bool scans = query->steps->kind == STEP_SCAN || query->steps->kind == STEP_TEXT;
     begin_stage(d, scans ? "scan" : "answer", scans ? query_threads(query) : 1, start);
     for (size_t i = 0; i < query->step_count; i++)

@@ -166,7 +166,8 @@ col_status key_table_read(const col_key_table *table, col_arena *arena, const ui
 bool key_table_expect(col_key_table *table, col_expected_keys expected) {
     col_dictionary *keys = &table->keys;
     size_t room = expected.count + expected.count / 8; /* What is not touched costs nothing. */
-    return buf_reserve(&keys->bytes, expected.bytes * 2) &&
+    return dictionary_expect(keys, expected.count - expected.count / 32) &&
+           buf_reserve(&keys->bytes, expected.bytes * 2) &&
            buf_reserve(&keys->offsets, room * sizeof(uint32_t)) &&
            buf_reserve(&table->hashes, room * sizeof(uint64_t));
 }
