@@ -51,6 +51,8 @@ static const struct reading_case {
      "no nulls, exactly 1 to 5"},
     {"doubles", "a:double", JAVA(9), FULL(DOUBLES(RANGE(1, 2), .has_sum = 1, .sum = 15)),
      "no nulls, 1.0 to 2.0"},
+    {"C++ floats", "a:float", CPP("2.3.1"), FULL(DOUBLES(RANGE(0.5, 1e300), .has_sum = 1)),
+     "no nulls, 0.5 to Infinity"},
     {"a hidden NaN", "a:double", JAVA(9), FULL(DOUBLES(RANGE(1, 2), .has_sum = 1, .sum = NAN)),
      "no nulls, "},
     {"doubles with no sum", "a:double", JAVA(9), FULL(DOUBLES(RANGE(1, 2))), "no nulls, "},
@@ -186,6 +188,8 @@ static const struct bloom_case {
     {"C++ 1.7.1", "a:binary", CPP("1.7.1"), 1, STREAM_BLOOM, true},
     {"C++ tinyint", "a:tinyint", CPP("2.3.1"), 1, STREAM_BLOOM, false},
     {"C++ boolean", "a:boolean", CPP("2.3.1"), 1, STREAM_BLOOM, false},
+    {"C++ float", "a:float", CPP("2.3.1"), 1, STREAM_BLOOM, false},
+    {"C++ 1.6.14 decimal", "a:decimal(9,2)", CPP("1.6.14"), 1, STREAM_BLOOM, false},
     {"C++ char", "a:char(3)", CPP("2.3.1"), 1, STREAM_BLOOM, false},
 };
 

@@ -198,9 +198,41 @@ static void check_values(void **state) {
     buf_free(&text);
 }
 
+/* testdata/odd/README.md says how each came about. */
+static const struct odd_case {
+    const char *name, *sql, *answer;
+    uint64_t memory_limit;
+} odd_files[] = {
+    {"null rows", "SELECT * FROM 'testdata/odd/null_root.orc'", "x\n\\N\ntrue\ntrue\ntrue\n"},
+    {"unrounded float bounds", "SELECT count(*) AS n FROM 'testdata/odd/floats.orc' WHERE x < 0.7",
+     "n\n1\n"},
+    {"long lists in little memory",
+     "SELECT count(l) AS n FROM 'testdata/odd/long_lists.orc' WHERE l IS NOT NULL", "n\n2000\n",
+     16 << 20},
+    {"repeated field names", "SELECT * FROM 'testdata/odd/repeated_names'"},
+};
+
+static void check_odd_file(void **state) {
+    const struct odd_case *t = *state;
+    col_buf text = {0};
+    col_output output = output_to_buffer(&text);
+    col_query_options options = {sizeof options, 1, t->memory_limit,
+                                 .no_pushdown = t->memory_limit > 0};
+    if (t->answer) {
+        assert_ok(col_query_print(t->sql, &options, &output, &err));
+        assert_string_equal(buf_cstr(&text), t->answer);
+    } else {
+        col_error err;
+        assert_int_not_equal(col_query_print(t->sql, &options, &output, &err), COL_OK);
+        assert_non_null(strstr(err.message, "conflict"));
+    }
+    buf_free(&text);
+}
+
 int main(void) {
-    struct CMUnitTest tests[COL_COUNT(cases)];
+    struct CMUnitTest tests[COL_COUNT(cases) + COL_COUNT(odd_files)];
     size_t count = 0;
+    ADD_CASES(tests, &count, odd_files, check_odd_file);
     ADD_CASES(tests, &count, cases, check_values);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

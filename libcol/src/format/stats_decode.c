@@ -40,12 +40,17 @@ static bool read_dates(const Pb__DateBounds *bounds, const col_file *file, col_s
 
 /* Writers compare plainly, so a NaN either sticks in the bounds or never shows in them. Only the
  * sum gives it away. */
-static bool read_doubles(const Pb__DoubleBounds *bounds, const col_file *file, col_stats *out) {
+static bool read_doubles(const Pb__DoubleBounds *bounds, const col_file *file, const col_type *type,
+                         col_stats *out) {
     if (!bounds || !bounds->has_sum) return false;
     out->has_sum = true;
     out->sum.f64 = bounds->sum;
     out->min.f64 = bounds->minimum;
     out->max.f64 = isnan(bounds->sum) ? (double)NAN : bounds->maximum;
+    if (type->kind == KIND_FLOAT) { /* C++ takes its bounds before it rounds the values. */
+        out->min.f64 = (float)out->min.f64;
+        out->max.f64 = (float)out->max.f64;
+    }
     return bounds->has_minimum && bounds->has_maximum && !isnan(bounds->minimum) &&
            (file->has_additions || !isnan(bounds->sum));
 }
@@ -132,7 +137,7 @@ static bool read_bounds(const Pb__Statistics *proto, const col_file *file, const
     case FORM_BOOL: return read_booleans(proto->booleans, out);
     case FORM_I64: return read_integers(proto->integers, type, out);
     case FORM_I128: return read_timestamps(proto->timestamps, file, out);
-    case FORM_F64: return read_doubles(proto->doubles, file, out);
+    case FORM_F64: return read_doubles(proto->doubles, file, type, out);
     default: return type_is_text(type) && read_strings(proto->strings, file, type, out);
     }
 }

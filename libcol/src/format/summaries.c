@@ -51,7 +51,8 @@ col_status file_sketch(col_file_reader *reader, const col_type *column, col_sket
     *found = addition && addition->has_sketch_length;
     col_status status = *found ? read_sketch(reader, addition, into, err) : COL_OK;
     if (status == COL_OK) return COL_OK;
-    return col_fail_within(err, column_fail_within(column, status, err), "tail");
+    column_fail_within(column, status, err);
+    return col_fail_within(err, status, "tail");
 }
 
 struct col_stripe_stats {

@@ -59,6 +59,9 @@ const char *file_distrusts_blooms(const col_file *file, const col_type *column) 
     if (column->kind == KIND_TINYINT || column->kind == KIND_BOOLEAN)
         return "ORC C++ hashes the wrong values for tinyint and boolean";
     if (column->kind == KIND_CHAR) return "ORC C++ hashes the wrong bytes for char";
+    if (column->kind == KIND_FLOAT) return "ORC C++ hashes a float before rounding it";
+    if (column->kind == KIND_DECIMAL && version < 10700)
+        return "ORC C++ before 1.7 hashed decimals with their trailing zeros";
     if (column->kind == KIND_BINARY && version < 10700)
         return "ORC C++ before 1.7 left the filters of binary columns empty";
     return NULL;

@@ -106,23 +106,21 @@ static col_stats stats_of_integers(const col_tally *tally, const int64_t *values
     return stats;
 }
 
-static col_stats stats_of_wide(const col_tally *tally, const col_i128 *values, size_t count) {
+static void tally_wide(col_tally *tally, const col_i128 *values, size_t count) {
     col_stats stats = stats_of_values(count);
-    col_i128 min = values[0], max = values[0];
+    col_i128 min = values[0], max = values[0], sum = tally->stats.sum.i128;
     for (size_t i = 0; i < count; i++) {
         if (COL_UNLIKELY(values[i] < min)) min = values[i];
         if (COL_UNLIKELY(values[i] > max)) max = values[i];
     }
     stats.min.i128 = min;
     stats.max.i128 = max;
-    stats.has_sum = false;
-    if (tally->type->kind != KIND_DECIMAL) return stats;
-    /* Goes on from the running sum, so that an overflow does not depend on the batches. */
-    col_i128 before = tally->stats.sum.i128, sum = before;
-    bool overflow = false;
-    for (size_t i = 0; i < count; i++) overflow |= __builtin_add_overflow(sum, values[i], &sum);
-    stats.has_sum = !overflow && !__builtin_sub_overflow(sum, before, &stats.sum.i128);
-    return stats;
+    /* In row order, so that an overflow does not depend on the batches. */
+    stats.has_sum = tally->type->kind == KIND_DECIMAL;
+    for (size_t i = 0; stats.has_sum && i < count; i++)
+        stats.has_sum = !__builtin_add_overflow(sum, values[i], &sum);
+    stats_merge(tally->type, &tally->stats, &stats);
+    tally->stats.sum.i128 = sum;
 }
 
 static void tally_doubles(col_tally *tally, const double *values, size_t count) {
@@ -147,7 +145,7 @@ bool tally_values(col_tally *tally, const void *values, size_t count) {
     switch (tally->type->form) {
     case FORM_BOOL: stats = stats_of_booleans(values, count); break;
     case FORM_I64: stats = stats_of_integers(tally, values, count); break;
-    case FORM_I128: stats = stats_of_wide(tally, values, count); break;
+    case FORM_I128: tally_wide(tally, values, count); return true;
     case FORM_F64: tally_doubles(tally, values, count); return true;
     default: {
         uint64_t bytes = 0;

@@ -58,6 +58,7 @@ typedef struct col_column_reader {
 
 typedef struct { /* A column of the scan: a path of structs, and the whole tree at the end of it. */
     col_column_reader root;
+    col_column_reader *top; /* Where reading starts: below the root, unless whole rows are null. */
     const col_column_reader *target;
     bool opened, indexes_loaded, seekable;
     uint64_t next_row;

@@ -43,16 +43,26 @@ void col_reader_close(col_reader *reader) {
     free(reader);
 }
 
+/* The child of a stored type that holds the child at `place` of the wanted one. */
+static const col_type *stored_child(const col_type *stored, const col_type *wanted, size_t place) {
+    const col_type *child = &wanted->children[place];
+    const col_type *in_place = place < stored->child_count ? &stored->children[place] : NULL;
+    if (stored->kind != KIND_STRUCT || (in_place && strcmp(in_place->name, child->name) == 0))
+        return in_place;
+    /* A name that matches only by ignoring case may belong to another of the wanted fields. */
+    const col_type *field = type_field(stored, str_from(child->name));
+    return field && type_field(wanted, str_from(field->name)) == child ? field : NULL;
+}
+
 static bool children_read_as(const col_type *stored, const col_type *wanted) {
-    if (stored->kind != KIND_STRUCT && stored->child_count != wanted->child_count) return false;
-    for (uint32_t i = 0; i < stored->child_count; i++) {
-        const col_type *child = &stored->children[i];
-        const col_type *match = stored->kind == KIND_STRUCT
-                                    ? type_field(wanted, str_from(child->name))
-                                    : &wanted->children[i];
-        if (!match || !type_reads_as(child, match)) return false;
+    uint32_t matched = 0;
+    for (uint32_t i = 0; i < wanted->child_count; i++) {
+        const col_type *child = stored_child(stored, wanted, i);
+        if (child ? !type_reads_as(child, &wanted->children[i]) : stored->kind != KIND_STRUCT)
+            return false;
+        matched += child != NULL;
     }
-    return true;
+    return matched == stored->child_count;
 }
 
 bool type_reads_as(const col_type *stored, const col_type *wanted) {
@@ -64,21 +74,15 @@ bool type_reads_as(const col_type *stored, const col_type *wanted) {
     return same_kind && stored->max_length <= wanted->max_length &&
            stored->scale <= wanted->scale &&
            stored->precision - stored->scale <= wanted->precision - wanted->scale &&
-           (type_equal(stored, wanted) || children_read_as(stored, wanted));
+           children_read_as(stored, wanted);
 }
 
 const col_type *reader_stored_column(const col_file *file, const col_type *column) {
     if (!column->parent) return file->schema;
     const col_type *parent = reader_stored_column(file, column->parent);
-    if (!parent) return NULL;
+    if (!parent || parent->kind != column->parent->kind) return NULL;
     if (parent == column->parent) return column;
-    size_t place = (size_t)(column - column->parent->children);
-    const col_type *in_place = place < parent->child_count ? &parent->children[place] : NULL;
-    if (parent->kind != KIND_STRUCT || (in_place && strcmp(in_place->name, column->name) == 0))
-        return in_place;
-    /* A name that matches only by ignoring case may belong to another of the reader's columns. */
-    const col_type *field = type_field(parent, str_from(column->name));
-    return field && type_field(column->parent, str_from(field->name)) == column ? field : NULL;
+    return stored_child(parent, column->parent, (size_t)(column - column->parent->children));
 }
 
 const col_datum *reader_constant(const col_reader *reader, size_t file, const col_type *column) {

@@ -32,16 +32,27 @@ static col_status bind_columns(col_scan *scan, const col_scan_request *request, 
     return type_link(schema, err);
 }
 
-/* The streams in the clear hold a masked copy of an encrypted column, which must not pass for it.
- */
-static col_status refuse_encrypted(const col_scan *scan, size_t index, col_error *err) {
+static col_status check_column(const col_file *file, const col_type *stored, const col_type *wanted,
+                               col_error *err) {
+    if (stored != wanted && !type_reads_as(stored, wanted))
+        return col_fail(err, COL_EUNSUPPORTED, "its type conflicts with that in the other files");
+    /* The streams in the clear hold a masked copy, which must not pass for the values. */
+    if (file->encrypted && memchr(file->encrypted + stored->id, true, stored->node_count))
+        return col_fail(err, COL_EUNSUPPORTED,
+                        "it is encrypted, and libcol has no keys; select the other columns");
+    return COL_OK;
+}
+
+static col_status check_file(const col_scan *scan, size_t index, col_error *err) {
     const col_file *file = scan->reader->files[index].file;
-    for (size_t i = 0; file->encrypted && i < scan->scope.count; i++) {
-        const col_type *stored = reader_stored_column(file, scan->scope.columns[i]);
-        if (!stored || !memchr(file->encrypted + stored->id, true, stored->node_count)) continue;
-        error_describe(err, "it is encrypted, and libcol has no keys; select the other columns");
-        column_fail_within(stored, COL_EUNSUPPORTED, err);
-        return col_fail_within(err, COL_EUNSUPPORTED, "%s", file->path);
+    for (size_t i = 0; i < scan->scope.count; i++) {
+        const col_type *wanted = scan->scope.columns[i],
+                       *stored = reader_stored_column(file, wanted);
+        if (!stored || reader_constant(scan->reader, index, wanted)) continue;
+        col_status status = check_column(file, stored, wanted, err);
+        if (status == COL_OK) continue;
+        column_fail_within(stored, status, err);
+        return col_fail_within(err, status, "%s", file->path);
     }
     return COL_OK;
 }
@@ -52,7 +63,7 @@ static col_status bind_and_plan(col_scan *scan, const col_scan_request *request,
                             &scan->condition_count, err));
     scan->filter_slot_count = scan->scope.count;
     COL_TRY(bind_columns(scan, request, err));
-    for (size_t i = 0; i < scan->reader->file_count; i++) COL_TRY(refuse_encrypted(scan, i, err));
+    for (size_t i = 0; i < scan->reader->file_count; i++) COL_TRY(check_file(scan, i, err));
     COL_TRY(plan_prune(scan, request, err));
     return plan_splits(scan, err);
 }

@@ -22,7 +22,7 @@ static col_status init_tree(col_column_reader *r, const col_type *type, col_aren
 /* Makes the readers for the structs above a node, and finds the place of the node's own. */
 static col_status init_path(col_column_reader **place, const col_type *node, col_arena *arena,
                             col_error *err) {
-    if (!node->parent->parent) return COL_OK;
+    if (!node->parent) return COL_OK;
     COL_TRY(init_path(place, node->parent, arena, err));
     col_column_reader *above = *place;
     above->type = node->parent;
@@ -151,6 +151,7 @@ static col_status advance(col_read_context *c, col_slot_reader *slot, uint64_t r
                           col_error *err) {
     if (!slot->opened) {
         open_tree(c, &slot->root);
+        slot->top = slot->root.has_present ? &slot->root : slot->root.children;
         slot->opened = slot->seekable = true;
         slot->indexes_loaded = false;
         slot->next_row = 0;
@@ -158,12 +159,12 @@ static col_status advance(col_read_context *c, col_slot_reader *slot, uint64_t r
     size_t group = c->stripe.group_count > 1 ? row / c->stripe.file->stride : 0;
     uint64_t group_start = stripe_group_start(&c->stripe, group);
     if (group_start > slot->next_row || (c->seek_every_group && row == group_start && row)) {
-        if (!slot->indexes_loaded) COL_TRY(load_indexes(c, &slot->root, &slot->seekable, err));
+        if (!slot->indexes_loaded) COL_TRY(load_indexes(c, slot->top, &slot->seekable, err));
         slot->indexes_loaded = true;
-        if (slot->seekable) COL_TRY(seek_tree(c, &slot->root, group, err));
+        if (slot->seekable) COL_TRY(seek_tree(c, slot->top, group, err));
         if (slot->seekable) slot->next_row = group_start;
     }
-    return column_skip(c, &slot->root, row - slot->next_row, err);
+    return column_skip(c, slot->top, row - slot->next_row, err);
 }
 
 /* ---- Reading ---- */
@@ -194,7 +195,7 @@ col_status slot_read(col_read_context *c, col_slot_reader *slot, uint64_t first,
     COL_TRY(advance(c, slot, first + lead, err));
     slot->next_row = first + lead + span;
 
-    col_column_reader *r = &slot->root;
+    col_column_reader *r = slot->top;
     if (count * SPARSE_DECIMALS < span && r->stored && r->stored->kind == KIND_DECIMAL &&
         !r->has_present && data_shape(c, r) == RAW)
         return pick_decimals(c, r, rows, count, out, err);

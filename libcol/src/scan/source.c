@@ -44,12 +44,24 @@ typedef struct { /* The rows of a batch that are still in the running. */
 /* ---- Stripes ---- */
 
 typedef struct {
-    uint64_t start, end, stored, plain, streams, slot_bytes;
+    uint64_t start, end, stored, plain, streams;
+    double slots; /* In the vectors, for an average row. */
 } footprint;
+
+static col_status count_slots(col_read_context *c, const col_type *node, double per_row,
+                              footprint *f, col_error *err) {
+    const col_file *file = c->stripe.file;
+    col_stats stats = {0};
+    if (node->parent->form == FORM_LIST)
+        COL_TRY(file_stats(file, node, &c->stripe_arena, &stats, err));
+    f->slots += per_row = fmax(per_row, (double)stats.count / (double)file->rows);
+    for (uint32_t i = 0; i < node->child_count; i++)
+        COL_TRY(count_slots(c, &node->children[i], per_row, f, err));
+    return COL_OK;
+}
 
 static void measure(const col_stripe *stripe, const col_type *column, footprint *f) {
     for (uint32_t id = column->id; id < column->id + column->node_count; id++) {
-        f->slot_bytes += sizeof(col_value);
         for (col_stream_kind kind = STREAM_PRESENT; kind <= STREAM_SECONDARY; kind++) {
             const col_region *region = stripe->columns[id].streams[kind];
             if (!region) continue;
@@ -93,9 +105,11 @@ static col_status load_stripe(lane *l, col_error *err) {
     for (size_t i = 0; i < scan->scope.count; i++) {
         const col_type *stored = reader_stored_column(l->file, scan->scope.columns[i]);
         if (stored) measure(&c->stripe, stored, &f);
+        if (stored) COL_TRY(count_slots(c, stored, 1, &f, err));
         l->readers[i].opened = false;
     }
-    uint64_t row_bytes = f.slot_bytes + f.plain / c->stripe.info->rows + 1;
+    uint64_t row_bytes = (uint64_t)fmin(f.slots, BATCH_BYTES) * sizeof(col_value) +
+                         f.plain / c->stripe.info->rows + 1;
     uint64_t budget = COL_MIN(BATCH_BYTES, l->file->memory_limit / 4);
     l->batch_rows = COL_MAX(COL_MIN(scan->batch_rows, budget / row_bytes), 1);
     l->stripe_loaded = true;

@@ -12,17 +12,17 @@ bool names_match(col_str a, col_str b) {
 }
 
 const col_type *type_field(const col_type *parent, col_str name) {
-    const col_type *loose = NULL;
-    size_t loose_count = 0;
+    const col_type *found[2] = {NULL, NULL}; /* Ignoring case, and exactly. */
+    size_t counts[2] = {0, 0};
     for (uint32_t i = 0; parent->kind == KIND_STRUCT && i < parent->child_count; i++) {
-        const col_type *field = &parent->children[i];
-        col_str spelled = str_from(field->name);
+        col_str spelled = str_from(parent->children[i].name);
         if (!names_match(spelled, name)) continue;
-        if (str_equal(spelled, name)) return field;
-        loose = field;
-        loose_count++;
+        bool exact = str_equal(spelled, name);
+        found[exact] = &parent->children[i];
+        counts[exact]++;
     }
-    return loose_count == 1 ? loose : NULL;
+    bool exact = counts[true] > 0;
+    return counts[exact] == 1 ? found[exact] : NULL;
 }
 
 static size_t edit_distance(col_str a, col_str b) {
@@ -53,8 +53,11 @@ col_status type_no_such_field(const col_type *parent, col_str name, col_error *e
         nearest = parent->children[i].name;
     }
     if (!nearest) return col_fail(err, COL_EINVAL, "unknown column \"%.*s\"", STR_QUOTE(name));
-    return col_fail(err, COL_EINVAL, "%s column \"%.*s\"; did you mean \"%s\"?",
-                    least ? "unknown" : "ambiguous", STR_QUOTE(name), nearest);
+    if (least == 0)
+        return col_fail(err, COL_EINVAL, "column \"%.*s\" is ambiguous: several have that name",
+                        STR_QUOTE(name));
+    return col_fail(err, COL_EINVAL, "unknown column \"%.*s\"; did you mean \"%s\"?",
+                    STR_QUOTE(name), nearest);
 }
 
 col_status type_find(const col_type *schema, const char *path, const col_type **out,

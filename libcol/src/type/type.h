@@ -92,7 +92,8 @@ COL_NODISCARD col_status type_copy(col_arena *arena, const col_type *type, col_t
                                    col_error *err);
 /* Compares kinds, parameters and the names of fields, but not the names of a and b themselves. */
 bool type_equal(const col_type *a, const col_type *b);
-/* A struct's field: the one spelled exactly so, or else the only one that matches ignoring case. */
+/* A struct's field: the only one spelled exactly so, or else the only one that matches ignoring
+ * case. */
 const col_type *type_field(const col_type *parent, col_str name);
 bool names_match(col_str a, col_str b); /* Ignoring the case of ASCII letters. */
 /* Describes why type_field found nothing, and returns COL_EINVAL. */
