@@ -63,7 +63,10 @@ def main(colconvert: str, folder: Path) -> None:
     rows = range(ROWS)
     columns = flat_columns() | {
         "items": (pa.list_(pa.int32()), [[i, None, -i][: i % 4] for i in rows]),
-        "pairs": (pa.map_(pa.string(), pa.int8()), [[("a", i), ("b", None)][: i % 3] for i in rows]),
+        "pairs": (
+            pa.map_(pa.string(), pa.int8()),
+            [[("a", i), ("b", None)][: i % 3] for i in rows],
+        ),
         "point": (pa.struct([("x", pa.int16())]), [{"x": i if i % 5 else None} for i in rows]),
     }
     arrays = {"id": pa.array(rows)}

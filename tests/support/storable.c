@@ -168,6 +168,7 @@ void write_random_file(const char *path, const char *schema_text, size_t rows,
     col_vector *columns = (col_vector *)storable_vector(&seed, &arena, schema, rows, NULL).children;
     int64_t *numbers = arena_alloc(&arena, rows, sizeof *numbers);
     for (size_t i = 0; i < rows; i++) numbers[i] = (int64_t)i;
+    assert(columns);
     columns[0] = (col_vector){.type = schema->children, .length = rows, .values = numbers};
     col_batch batch = {rows, schema->child_count, columns};
     assert_ok(convert_source(source_of_batch(&arena, schema, &batch, rows, 10), path, options, NULL,

@@ -3,15 +3,16 @@
 
 #include "base/base.h"
 
-typedef enum { /* Numbered as in the file. */
-               CODEC_NONE,
-               CODEC_ZLIB,
-               CODEC_SNAPPY,
-               CODEC_LZO,
-               CODEC_LZ4,
-               CODEC_ZSTD,
-               CODEC_BROTLI,
-               CODEC_COUNT
+/* Numbered as in the file. */
+typedef enum {
+    CODEC_NONE,
+    CODEC_ZLIB,
+    CODEC_SNAPPY,
+    CODEC_LZO,
+    CODEC_LZ4,
+    CODEC_ZSTD,
+    CODEC_BROTLI,
+    CODEC_COUNT
 } col_codec;
 
 const char *codec_name(col_codec codec);

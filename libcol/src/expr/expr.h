@@ -57,16 +57,17 @@ COL_NODISCARD col_status expr_bound_source(col_source *input, const col_expr *wh
 
 /* ---- Why a condition does or does not prune ---- */
 
-typedef enum {               /* From the best case to the worst. */
-               SHAPE_POINTS, /* Equality with listed values: min/max and bloom filters serve it. */
-               SHAPE_NULLS,  /* IS [NOT] NULL: null counts serve it. */
-               SHAPE_RANGES, /* Min/max serve it, if the groups' ranges do not overlap. */
-               /* The rest prune only groups that hold one value. */
-               SHAPE_TEXT_AS_NUMBER,  /* Text compared with a number. */
-               SHAPE_PATTERN,         /* LIKE with no fixed prefix. */
-               SHAPE_FUNCTION,        /* A function, a cast or arithmetic hides the column. */
-               SHAPE_SEVERAL_COLUMNS, /* Columns compared or computed with each other. */
-               SHAPE_CONSTANT,        /* Reads no column. */
+/* From the best case to the worst. */
+typedef enum {
+    SHAPE_POINTS, /* Equality with listed values: min/max and bloom filters serve it. */
+    SHAPE_NULLS,  /* IS [NOT] NULL: null counts serve it. */
+    SHAPE_RANGES, /* Min/max serve it, if the groups' ranges do not overlap. */
+    /* The rest prune only groups that hold one value. */
+    SHAPE_TEXT_AS_NUMBER,  /* Text compared with a number. */
+    SHAPE_PATTERN,         /* LIKE with no fixed prefix. */
+    SHAPE_FUNCTION,        /* A function, a cast or arithmetic hides the column. */
+    SHAPE_SEVERAL_COLUMNS, /* Columns compared or computed with each other. */
+    SHAPE_CONSTANT,        /* Reads no column. */
 } col_shape;
 
 typedef struct {

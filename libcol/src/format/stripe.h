@@ -5,30 +5,32 @@
 #include "format/file.h"
 #include "index/bloom.h"
 
-typedef enum { /* Numbered as in the file. */
-               STREAM_PRESENT,
-               STREAM_DATA,
-               STREAM_LENGTH,
-               STREAM_DICTIONARY_DATA,
-               STREAM_DICTIONARY_COUNT,
-               STREAM_SECONDARY,
-               STREAM_ROW_INDEX,
-               STREAM_OLD_BLOOM,
-               STREAM_BLOOM,
-               STREAM_KIND_COUNT
+/* Numbered as in the file. */
+typedef enum {
+    STREAM_PRESENT,
+    STREAM_DATA,
+    STREAM_LENGTH,
+    STREAM_DICTIONARY_DATA,
+    STREAM_DICTIONARY_COUNT,
+    STREAM_SECONDARY,
+    STREAM_ROW_INDEX,
+    STREAM_OLD_BLOOM,
+    STREAM_BLOOM,
+    STREAM_KIND_COUNT
 } col_stream_kind;
 
-typedef enum { /* Numbered as in the file. */
-               ENCODING_DIRECT,
-               ENCODING_DICTIONARY,
-               ENCODING_DIRECT_V2,
-               ENCODING_DICTIONARY_V2,
-               ENCODING_COUNT
+/* Numbered as in the file. */
+typedef enum {
+    ENCODING_DIRECT,
+    ENCODING_DICTIONARY,
+    ENCODING_DIRECT_V2,
+    ENCODING_DICTIONARY_V2,
+    ENCODING_COUNT
 } col_encoding;
 
-enum { TIMESTAMP_EPOCH = 1420070400 };     /* Stored seconds count from the start of 2015. */
-#define TIMESTAMP_LIMIT ((int64_t)1 << 53) /* Seconds from 1970; their milliseconds fit 64 bits.   \
-                                            */
+enum { TIMESTAMP_EPOCH = 1420070400 }; /* Stored seconds count from the start of 2015. */
+/* Seconds from 1970, such that their milliseconds fit 64 bits. */
+#define TIMESTAMP_LIMIT ((int64_t)1 << 53)
 /* Whether a value lies within the range that a file can hold for its type. */
 bool value_fits(const col_type *type, const col_value *value);
 

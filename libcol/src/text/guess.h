@@ -7,27 +7,28 @@
 typedef enum { FAMILY_BOOLEAN, FAMILY_NUMBER, FAMILY_MOMENT, FAMILY_COUNT } col_family;
 enum { POINT_MARKS, COMMA_MARKS }; /* 1,234.5 and 1.234,5 */
 
-typedef enum { /* Each says that some cell is... */
-               FACT_NOT_BOOLEAN = 1 << FAMILY_BOOLEAN,
-               FACT_NOT_NUMBER = 1 << FAMILY_NUMBER, /* Identifiers such as 007 are not. */
-               FACT_NOT_MOMENT = 1 << FAMILY_MOMENT,
-               FACT_NULL_WORD = 1 << 3,
-               FACT_NOT_POINT = 1 << 4, /* a number, but not by POINT_MARKS */
-               FACT_NOT_COMMA = 1 << 5,
-               FACT_TWO_NUMBERS = 1 << 6, /* a different number by each */
-               FACT_DOUBTFUL = 1 << 7,    /* as in col_numeral */
-               FACT_NOT_DOUBLE = 1 << 8,
-               FACT_NOT_DAY_FIRST = 1 << 9,
-               FACT_NOT_MONTH_FIRST = 1 << 10,
-               FACT_NEEDS_ORDER = 1 << 11,
-               FACT_DATE_ONLY = 1 << 12,
-               FACT_LOCAL_TIME = 1 << 13,
-               FACT_ZONED = 1 << 14,
-               FACT_UNSTORABLE = 1 << 15,
-               FACTS_QUOTABLE = (1 << 16) - 1, /* Those that a message may cite a cell for. */
-               FACT_FILLED = 1 << 16,          /* not empty */
-               FACT_TYPED = 1 << 17,           /* of some family */
-               FACT_PLAIN_TEXT = 1 << 18, /* Not of a cell: too many are text for more to matter. */
+/* Each says that some cell is... */
+typedef enum {
+    FACT_NOT_BOOLEAN = 1 << FAMILY_BOOLEAN,
+    FACT_NOT_NUMBER = 1 << FAMILY_NUMBER, /* Identifiers such as 007 are not. */
+    FACT_NOT_MOMENT = 1 << FAMILY_MOMENT,
+    FACT_NULL_WORD = 1 << 3,
+    FACT_NOT_POINT = 1 << 4, /* a number, but not by POINT_MARKS */
+    FACT_NOT_COMMA = 1 << 5,
+    FACT_TWO_NUMBERS = 1 << 6, /* a different number by each */
+    FACT_DOUBTFUL = 1 << 7,    /* as in col_numeral */
+    FACT_NOT_DOUBLE = 1 << 8,
+    FACT_NOT_DAY_FIRST = 1 << 9,
+    FACT_NOT_MONTH_FIRST = 1 << 10,
+    FACT_NEEDS_ORDER = 1 << 11,
+    FACT_DATE_ONLY = 1 << 12,
+    FACT_LOCAL_TIME = 1 << 13,
+    FACT_ZONED = 1 << 14,
+    FACT_UNSTORABLE = 1 << 15,
+    FACTS_QUOTABLE = (1 << 16) - 1, /* Those that a message may cite a cell for. */
+    FACT_FILLED = 1 << 16,          /* not empty */
+    FACT_TYPED = 1 << 17,           /* of some family */
+    FACT_PLAIN_TEXT = 1 << 18,      /* Not of a cell: too many are text for more to matter. */
 } col_fact;
 
 typedef struct { /* What the options say about values. */

@@ -7,27 +7,28 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 
-typedef enum { /* Numbered as in the file. */
-               KIND_BOOLEAN,
-               KIND_TINYINT,
-               KIND_SMALLINT,
-               KIND_INT,
-               KIND_BIGINT,
-               KIND_FLOAT,
-               KIND_DOUBLE,
-               KIND_STRING,
-               KIND_BINARY,
-               KIND_TIMESTAMP, /* A wall-clock time. */
-               KIND_LIST,
-               KIND_MAP,
-               KIND_STRUCT,
-               KIND_UNION,
-               KIND_DECIMAL,
-               KIND_DATE,
-               KIND_VARCHAR,
-               KIND_CHAR,
-               KIND_INSTANT, /* timestamp with local time zone, held as UTC. */
-               KIND_COUNT
+/* Numbered as in the file. */
+typedef enum {
+    KIND_BOOLEAN,
+    KIND_TINYINT,
+    KIND_SMALLINT,
+    KIND_INT,
+    KIND_BIGINT,
+    KIND_FLOAT,
+    KIND_DOUBLE,
+    KIND_STRING,
+    KIND_BINARY,
+    KIND_TIMESTAMP, /* A wall-clock time. */
+    KIND_LIST,
+    KIND_MAP,
+    KIND_STRUCT,
+    KIND_UNION,
+    KIND_DECIMAL,
+    KIND_DATE,
+    KIND_VARCHAR,
+    KIND_CHAR,
+    KIND_INSTANT, /* timestamp with local time zone, held as UTC. */
+    KIND_COUNT
 } col_kind;
 
 typedef enum {
