@@ -13,7 +13,8 @@ enum {
     KEY_BYTES = 6,
     TOP_RANK = KEY_BYTES * 8 - INDEX_BITS + 1,
     MOST_KEYS = 1024,
-    FIRST_SLOTS = 64,
+    KEY_ROOM = MOST_KEYS + 2,
+    FIRST_SLOTS = 32, /* Eightfold twice, it just holds MOST_KEYS at half load. */
 };
 enum { ENCODED_KEYS, ENCODED_REGISTERS };
 
@@ -39,19 +40,19 @@ static inline void insert_key(col_sketch *sketch, uint64_t key) {
     slots[i] = key;
 }
 
-/* Copies out the keys, of which there are at most MOST_KEYS + 1. */
+/* Copies out the keys, of which there may be one too many, and writes one past them. */
 static size_t list_keys(const col_sketch *sketch, uint64_t *keys) {
     size_t count = 0;
     for (size_t i = 0; i < BUF_COUNT(&sketch->table, uint64_t); i++) {
-        uint64_t key = BUF_ITEMS(&sketch->table, uint64_t)[i];
-        if (key) keys[count++] = key;
+        keys[count] = BUF_ITEMS(&sketch->table, uint64_t)[i];
+        count += keys[count] != 0;
     }
     return count;
 }
 
 /* Moves the keys to a table of `slots`, or to registers when that is 0. */
 static bool rebuild(col_sketch *sketch, size_t slots) {
-    uint64_t keys[MOST_KEYS + 1];
+    uint64_t keys[KEY_ROOM];
     size_t count = list_keys(sketch, keys), size = slots ? slots * sizeof(uint64_t) : REGISTERS;
     sketch_clear(sketch);
     if (!buf_reset(&sketch->table, size)) return false;
@@ -68,7 +69,8 @@ bool sketch_add(col_sketch *sketch, const uint64_t *hashes, size_t count) {
     size_t i = 0;
     for (; i < count && !sketch->dense; i++) {
         size_t slots = BUF_COUNT(&sketch->table, uint64_t);
-        if (sketch->hash_count >= slots / 2 && !rebuild(sketch, slots ? slots * 8 : FIRST_SLOTS))
+        if ((sketch->hash_count > slots / 2 || !slots) &&
+            !rebuild(sketch, slots ? slots * 8 : FIRST_SLOTS))
             return false;
         insert_key(sketch, key_of(hashes[i]));
         if (sketch->hash_count > MOST_KEYS && !rebuild(sketch, 0)) return false;
@@ -86,7 +88,7 @@ static bool merge_registers(col_sketch *into, const uint8_t *restrict theirs) {
 
 bool sketch_merge(col_sketch *into, const col_sketch *other) {
     if (other->dense) return merge_registers(into, other->table.data);
-    uint64_t keys[MOST_KEYS + 1];
+    uint64_t keys[KEY_ROOM];
     return sketch_add(into, keys, list_keys(other, keys));
 }
 
@@ -94,8 +96,12 @@ bool sketch_merge(col_sketch *into, const col_sketch *other) {
  * needs no bias tables. Its term for saturated registers matters only past 10^13 values. */
 uint64_t sketch_estimate(const col_sketch *sketch) {
     if (!sketch->dense) return sketch->hash_count;
-    unsigned with_rank[TOP_RANK + 1] = {0};
-    for (size_t i = 0; i < REGISTERS; i++) with_rank[sketch->table.data[i]]++;
+    /* Four tallies side by side, since most neighbours have the same rank and would wait in turn.
+     */
+    unsigned with_rank[TOP_RANK + 1] = {0}, lanes[TOP_RANK + 1][4] = {0};
+#pragma GCC unroll 4
+    for (size_t i = 0; i < REGISTERS; i++) lanes[sketch->table.data[i]][i % 4]++;
+    for (size_t i = 0; i < COL_COUNT(with_rank) * 4; i++) with_rank[i / 4] += lanes[i / 4][i % 4];
     if (with_rank[0] == REGISTERS) return 0;
 
     double sum = 0;
@@ -125,7 +131,7 @@ void sketch_encode(const col_sketch *sketch, col_buf *out) {
         buf_append(out, sketch->table.data, REGISTERS);
         return;
     }
-    uint64_t keys[MOST_KEYS + 1];
+    uint64_t keys[KEY_ROOM];
     size_t count = list_keys(sketch, keys);
     for (size_t i = 1; i < count; i++) {
         uint64_t key = keys[i];

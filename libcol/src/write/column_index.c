@@ -3,7 +3,7 @@
 #include "format/encode.h"
 #include "index/stripe_filter.h"
 
-enum { ROUND = 256, TICK_RANGE = 1 << 15 };
+enum { ROUND = 256, TICK_RANGE = 1 << 15, TICKS_FROM = 2048 };
 
 void column_index_init(col_column_index *index, const col_type *type, double fpp, col_cpu cpu) {
     *index = (col_column_index){.fpp = fpp, .page_load = fpp > 0 ? stripe_filter_load(fpp) : 0};
@@ -71,8 +71,8 @@ static bool spans_few(int64_t min, int64_t max) {
 static bool add_integers(col_column_index *index, const int64_t *values, size_t count) {
     col_tick_list *ticks = &index->ticks;
     int64_t min = index->group.stats.min.i64, max = index->group.stats.max.i64;
-    /* The list is not worth its memory in the small batches of a very wide table. */
-    if (!spans_few(min, max) || (count < ROUND && !ticks->seen.size))
+    /* The list is not worth its memory in the short stripes of a very wide table. */
+    if (!spans_few(min, max) || (index->group.stats.count < TICKS_FROM && !ticks->seen.size))
         return hash_values(index, values, count);
     if (!ticks->seen.size) {
         if (!buf_reset(&ticks->seen, TICK_RANGE)) return false;
