@@ -85,8 +85,8 @@ static const struct tool_case {
      "_col1:string",
      "_col0,_col1\n1,2.50\n2,-\n"},
     {"a bad row", {"IN", "-o", "OUT", "--type", "price=double"}, 1, "line 4", NULL},
-    {"the input as the output", {"IN", "-o", "IN", "--overwrite"}, 1, "its own input", NULL},
-    {"the rejects as the output", {"IN", "-o", "OUT", "--rejects", "OUT"}, 1, "other than", NULL},
+    {"the input as the output", {"IN", "-o", "IN", "--overwrite"}, 2, "its own input", NULL},
+    {"the rejects as the output", {"IN", "-o", "OUT", "--rejects", "OUT"}, 2, "other than", NULL},
     {"a missing input", {"no such file", "-o", "OUT"}, 1, "no such file: cannot open", NULL},
     {"a message cannot drive the terminal", {"\033[2J", "-o", "OUT"}, 1, "colconvert: \\", NULL},
     {"help", {"--help"}, 0, "Examples:", NULL},
@@ -107,6 +107,8 @@ static const struct tool_case {
     {"a bad count", {"IN", "-o", "OUT", "--threads", "-1"}, 2, "whole number", NULL},
     {"a bad probability", {"IN", "-o", "OUT", "--fpp", "1"}, 2, "between 0 and 1", NULL},
     {"a bad codec", {"IN", "-o", "OUT", "--compression", "rar"}, 2, "rar", NULL},
+    {"a level that the codec lacks", {"IN", "-o", "OUT", "--level", "3"}, 2, "no levels", NULL},
+    {"an unknown type", {"IN", "-o", "OUT", "--type", "id=word"}, 2, "unknown type", NULL},
 };
 
 static void check_tool(void **state) {
@@ -130,6 +132,9 @@ static void rejected_rows_are_counted_and_kept(void **state) {
     col_buf rejected = read_file(rejects);
     assert_non_null(strstr(buf_cstr(&rejected), "2,-\n"));
     buf_free(&rejected);
+    const char *quiet[] = {"IN",        "-qo",   "OUT",         "--type=price=double",
+                           "--rejects", rejects, "--overwrite", NULL};
+    expect_end(start(quiet, text_file(sales), out, 0, 0), 0, "colconvert: rejected: 1 row");
 }
 
 static const char *old_output(void) {

@@ -20,3 +20,4 @@ typedef struct {
 } progress;
 void show_progress(void *context, uint64_t rows, uint64_t bytes_done, uint64_t bytes_total);
 void show_summary(const command *c, const col_write_summary *summary, double seconds);
+void show_rejected(const command *c, const col_write_summary *s); /* Even under --quiet. */

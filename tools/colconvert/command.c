@@ -51,7 +51,7 @@ static const char help[] =
     "  --threads N              default: one per core\n"
     "  --memory BYTES           a cap on what is in flight; a sort goes to disk past it\n"
     "  --salvage                copy the intact stripes of one damaged ORC file\n"
-    "  -q, --quiet              print errors only\n"
+    "  -q, --quiet              print only errors and the count of rejected rows\n"
     "  -h, --help, --version\n"
     "\n"
     "Examples:\n"

@@ -16,6 +16,7 @@ static col_status run(command c, col_error *err) {
                                                 &c.write, &summary, err);
     if (status != COL_OK) return status;
     if (!c.quiet) show_summary(&c, &summary, cli_seconds() - started);
+    show_rejected(&c, &summary);
     free(summary.schema);
     return COL_OK;
 }
@@ -27,5 +28,6 @@ int main(int argc, char **argv) {
     col_error err = {.message = "out of memory"};
     col_status status = lists ? run(read_command(argc, argv, lists), &err) : COL_ENOMEM;
     free((void *)lists);
-    return cli_finish(status, &err);
+    int code = cli_finish(status, &err);
+    return status == COL_EINVAL ? EXIT_USAGE : code;
 }

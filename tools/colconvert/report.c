@@ -56,8 +56,11 @@ void show_summary(const command *c, const col_write_summary *s, double seconds) 
                 cli_count_text((uint64_t)((double)s->rows / seconds)).text);
     if (s->rows_rejected && c->salvage)
         cli_message("  lost:   %s", counted(s->rows_rejected, "row").text);
-    if (s->rows_rejected && c->text.rejects)
-        cli_message("  rejected: %s, now in %s", counted(s->rows_rejected, "row").text,
-                    c->text.rejects);
     if (s->lines_skipped) cli_message("  skipped: %s", counted(s->lines_skipped, "line").text);
+}
+
+void show_rejected(const command *c, const col_write_summary *s) {
+    if (s->rows_rejected && c->text.rejects)
+        cli_message("%srejected: %s, now in %s", c->quiet ? "" : "  ",
+                    counted(s->rows_rejected, "row").text, c->text.rejects);
 }

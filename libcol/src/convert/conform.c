@@ -24,15 +24,19 @@ static bool casts_exactly(const col_type *from, const col_type *to) {
            (to->kind == KIND_DOUBLE && from->kind != KIND_BIGINT);
 }
 
-static col_status fail_misfit(const fit *f, col_error *err) {
-    col_buf path = {0}, from = {0}, to = {0};
+static col_status fail_misfit(const col_load *load, const fit *f, col_error *err) {
+    col_buf path = {0}, from = {0}, to = {0}, advice = {0};
     type_print_path(f->wanted, &path);
     type_print(f->given, &from);
     type_print(f->wanted, &to);
-    error_describe(
-        err,
-        "column \"%s\" is %s in the input, but %s in the table; convert it with CAST in --select",
-        buf_cstr(&path), buf_cstr(&from), buf_cstr(&to));
+    if (load->input_is_text) /* A cast comes after the guess, which may have respelled 1.10. */
+        buf_printf(&advice, "read it with --type '%s=%s', or if it is computed, change --select",
+                   buf_cstr(&path), buf_cstr(&to));
+    else
+        buf_puts(&advice, "convert it with CAST in --select");
+    error_describe(err, "column \"%s\" is %s in the input, but %s in the table; %s",
+                   buf_cstr(&path), buf_cstr(&from), buf_cstr(&to), buf_cstr(&advice));
+    buf_free(&advice);
     buf_free(&path);
     buf_free(&from);
     buf_free(&to);
@@ -67,7 +71,7 @@ static col_status plan_fit(col_load *load, fit *f, col_error *err) {
     if (f->is_same || casts_exactly(given, wanted)) return COL_OK;
     if (type_is_flat(wanted) || given->kind != wanted->kind ||
         (wanted->kind != KIND_STRUCT && given->child_count != wanted->child_count))
-        return fail_misfit(f, err);
+        return fail_misfit(load, f, err);
     ARENA_NEW(f->children, &load->arena, wanted->child_count, err);
     COL_TRY(match_children(f, err));
     for (uint32_t i = 0; i < wanted->child_count; i++) {

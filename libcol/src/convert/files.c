@@ -87,8 +87,9 @@ static col_status commit_stripe(output *o, const col_partition_value *partition,
 static col_status open_empty_file(output *o, col_error *err) {
     const col_target *target = o->partitions->target;
     col_txn *txn = o->load->txn;
-    if (txn_existing(txn) && (target->dynamic_count || o->load->options.mode == COL_APPEND))
-        return COL_OK;
+    bool empties_partition = o->load->options.mode == COL_REPLACE_PARTITIONS &&
+                             target->partition_count && !target->dynamic_count;
+    if (txn_existing(txn) && !empties_partition) return COL_OK;
     if (!target->dynamic_count) return open_file(o, target->partition, &o->current, err);
     col_partition_value *nulls;
     ARENA_ARRAY(nulls, &o->load->arena, target->partition_count, err);

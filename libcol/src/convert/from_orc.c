@@ -44,6 +44,10 @@ static col_status choose_columns(col_load *load, const col_type *schema, col_sca
 
 /* A table that is rewritten onto itself keeps its partitions, unless the options say otherwise. */
 static col_status keep_partitioning(col_load *load, const col_reader *reader, col_error *err) {
+    if (load->options.partition_by || txn_existing(load->txn)) return COL_OK;
+    bool rewrites;
+    COL_TRY(txn_rewrites(load->txn, reader, &rewrites, err));
+    if (!rewrites) return COL_OK;
     ARENA_NEW(load->partition_specs, &load->arena, reader->constant_count, err);
     load->partition_spec_count = reader->constant_count;
     for (size_t i = 0; i < reader->constant_count; i++)
@@ -80,10 +84,7 @@ col_status load_orc(col_load *load, const char *const *paths, size_t path_count,
     options.threads = load->options.threads;
     col_reader *reader;
     COL_TRY(table_open(paths, path_count, &options, &reader, err));
-    col_status status = COL_OK;
-    if (!load->options.partition_by && path_count == 1 && is_same_file(paths[0], load->path) &&
-        reader_is_table(reader))
-        status = keep_partitioning(load, reader, err);
+    col_status status = keep_partitioning(load, reader, err);
     if (status == COL_OK) status = load_reader(load, reader, err);
     col_reader_close(reader);
     return status;

@@ -4,6 +4,9 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "convert/target.h"
+#include "table/directory.h"
+#include "table/names.h"
 #include "table/open.h"
 #include "text/input.h"
 
@@ -21,7 +24,7 @@ typedef struct {
     col_text_options text;
 } input_list;
 
-bool is_same_file(const char *a, const char *b) {
+static bool is_same_file(const char *a, const char *b) {
     struct stat first, second;
     return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
            first.st_ino == second.st_ino;
@@ -29,13 +32,27 @@ bool is_same_file(const char *a, const char *b) {
 
 /* Rewriting ORC in place is routine, but text would be gone for good. */
 static col_status check_output(const input_list *in, const char *output, col_error *err) {
-    const char *rejects = in->text.rejects;
-    if (rejects && (strcmp(rejects, output) == 0 || is_same_file(rejects, output)))
-        return col_fail(err, COL_EINVAL, "%s: --rejects needs a file other than the output",
-                        output);
     for (size_t i = 0; i < in->count && !in->are_orc; i++)
         if (is_same_file(strcmp(in->paths[i], "-") == 0 ? "/dev/stdin" : in->paths[i], output))
             return col_fail(err, COL_EINVAL, "%s: the output would replace its own input", output);
+    return COL_OK;
+}
+
+static col_status check_rejects(col_load *load, const char *rejects, col_error *err) {
+    const char *resolved, *output = txn_target(load->txn);
+    if (txn_is_table(load->txn)) COL_TRY_ALLOC(output = table_lock_path(&load->arena, output), err);
+    COL_TRY(path_resolve(&load->arena, rejects, &resolved, err));
+    if (path_below(resolved, output) || is_same_file(resolved, output))
+        return col_fail(err, COL_EINVAL,
+                        "needs a file other than the output, and outside its table");
+    struct stat info;
+    if (stat(resolved, &info) != 0) /* Such a link might lead to the output, once that exists. */
+        return lstat(resolved, &info) == 0
+                   ? col_fail(err, COL_EEXIST, "is a link that leads nowhere")
+                   : COL_OK;
+    if (S_ISREG(info.st_mode) && info.st_size > 0 && load->options.mode != COL_OVERWRITE)
+        return col_fail(err, COL_EEXIST,
+                        "already exists and is not empty; remove it, or name another");
     return COL_OK;
 }
 
@@ -107,15 +124,29 @@ static col_status load_opened_text(col_load *load, col_text *text, bool stripe_s
     return text_finish(text, &load->summary, err);
 }
 
+/* Text that is added to a table has its columns, but for the static partitions. */
+static col_status open_text(col_load *load, const input_list *in, col_text_request *request,
+                            col_text **out, col_error *err) {
+    const col_reader *table = load->items ? NULL : txn_existing(load->txn);
+    if (table) COL_TRY(target_expected_columns(load, table, &request->table_schema, err));
+    col_status status = text_open(request, out, err);
+    if (status != COL_EDATA || !table ||
+        request->table_schema->child_count == table->schema->child_count)
+        return status;
+    /* If the text has one of those after all, target_plan can say what to do about it. */
+    request->table_schema = table->schema;
+    if (in->are_files) return text_open(request, out, NULL) == COL_OK ? COL_OK : status;
+    return col_fail_within(err, status, "%s, less the columns that --partition-by sets",
+                           load->path);
+}
+
 static col_status load_text(col_load *load, const input_list *in, col_error *err) {
     const col_write_options *o = &load->options;
-    const col_reader *existing = txn_existing(load->txn);
     bool stripe_sized = load_keeps_splits(load) &&
                         (in->count == 1 || in->bytes / in->count / LARGE_INPUT >= o->stripe_size);
     col_text_request request = {.paths = in->paths,
                                 .path_count = in->count,
                                 .options = &in->text,
-                                .table_schema = existing && !load->items ? existing->schema : NULL,
                                 .split_bytes = stripe_sized ? o->stripe_size
                                                             : COL_MIN(o->stripe_size, SMALL_SPLIT),
                                 .scratch_directory = txn_scratch_directory(load->txn),
@@ -123,8 +154,8 @@ static col_status load_text(col_load *load, const input_list *in, col_error *err
                                 .cancel = o->cancel,
                                 .listener = o->listener};
     col_text *text;
-    COL_TRY(text_open(&request, &text, err));
-    load->input_reports_progress = true;
+    COL_TRY(open_text(load, in, &request, &text, err));
+    load->input_is_text = true;
     col_status status = load_opened_text(load, text, stripe_sized, err);
     text_close(text);
     COL_TRY(status);
@@ -139,8 +170,12 @@ col_status col_convert(const char *const *inputs, size_t input_count, const char
     col_status status = survey(&in, text, err);
     if (status == COL_OK && output) status = check_output(&in, output, err);
     if (status != COL_OK) return load_end(&load, status, summary);
-    for (bool again = true; again;) {
+    for (bool first = true, again = true; again; first = false) {
         status = load_begin(&load, output, options, err);
+        if (status == COL_OK && first && in.text.rejects) { /* Later, the file is our own. */
+            status = check_rejects(&load, in.text.rejects, err);
+            if (status != COL_OK) error_prefix(err, "--rejects %s", in.text.rejects);
+        }
         if (status == COL_OK)
             status =
                 in.are_orc ? load_orc(&load, in.paths, in.count, err) : load_text(&load, &in, err);

@@ -124,8 +124,8 @@ static col_status write_rows(col_load *load, col_partitions *partitions, col_sou
         COL_TRY(sort_source(*source, &sort, source, err));
     else if (!stripe_sized || !load_keeps_splits(load))
         COL_TRY(regroup_source(source, o->stripe_size, o->threads, o->cancel, err));
-    return files_write(load, &layout, partitions, *source,
-                       sort.key_count || !load->input_reports_progress, err);
+    return files_write(load, &layout, partitions, *source, sort.key_count || !load->input_is_text,
+                       err);
 }
 
 col_status load_stage(col_load *load, col_source *source, bool stripe_sized, col_error *err) {

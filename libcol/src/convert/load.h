@@ -24,7 +24,7 @@ typedef struct { /* Starts zeroed. */
     size_t item_count, sort_term_count, partition_spec_count;
 
     col_txn *txn;
-    bool input_reports_progress;
+    bool input_is_text;        /* Whose reader reports the progress. */
     const char *absent_column; /* The first of the table's columns that the input lacks, */
     size_t absent_count;       /* and how many there are. */
     col_write_summary summary;
@@ -51,6 +51,5 @@ col_status load_end(col_load *load, col_status status, col_write_summary *summar
 
 COL_NODISCARD col_status load_read_options(col_load *load, const col_write_options *options,
                                            col_error *err);
-bool is_same_file(const char *a, const char *b);
 /* Sets the threads, the stripe size and the sort's memory so that they fit the memory limit. */
 void load_budget(col_load *load, bool sorts);

@@ -1,5 +1,9 @@
 #include "convert/target.h"
 
+#include "table/directory.h"
+#include "table/names.h"
+#include "table/partition.h"
+
 /* Whether the text is a value of the type, and prints back the same: "7" as a number, not "007". */
 static col_status reads_exactly(const col_type *type, const char *text, col_value *value,
                                 bool *exact, col_error *err) {
@@ -69,25 +73,58 @@ static col_status match_partitioning(col_load *load, const col_reader *table, co
     return agrees ? COL_OK : COL_EINVAL;
 }
 
-static col_status plan_partition(const col_name_item *spec, const col_type *table,
-                                 const col_type *input, col_partition_value *out, col_error *err) {
-    const col_type *column, *given;
+static col_status fail_lacks_partition(const col_load *load, const col_type *input,
+                                       const char *column, col_error *err) {
+    col_buf specs = {0};
+    for (size_t i = 0; i < load->partition_spec_count; i++) {
+        const char *name = load->partition_specs[i].name;
+        buf_printf(&specs, "%s%s%s", i ? "," : "", name,
+                   type_field(input, str_from(name)) ? "" : "=VALUE");
+    }
+    error_describe(err, "the input lacks the column \"%s\"; give its value with --partition-by %s",
+                   column, buf_cstr(&specs));
+    buf_free(&specs);
+    return COL_EINVAL;
+}
+
+static col_status fail_static_misfit(const col_type *column, const char *text, col_error *err) {
+    col_buf advice = {0};
+    col_value value;
+    if (value_parse(column, str_from(text), &value)) {
+        buf_printf(&advice, "write %s=", column->name);
+        value_print(column, &value, &advice);
+    } else {
+        buf_puts(&advice, "give a value of that type");
+    }
+    error_describe(err,
+                   "\"%s\" does not fit the table's %s column \"%s\"; %s, or to have text there, "
+                   "create the table with the value in quotes: --partition-by \"%s='...'\"",
+                   text, kind_table[column->kind].name, column->name, buf_cstr(&advice),
+                   column->name);
+    buf_free(&advice);
+    return COL_EDATA;
+}
+
+static col_status plan_partition(const col_load *load, const col_name_item *spec,
+                                 const col_type *table, const col_type *input,
+                                 col_partition_value *out, col_error *err) {
+    const col_type *column;
     COL_TRY(type_find(table, spec->name, &column, err));
     if (column->parent != table || !type_is_flat(column))
         return col_fail(err, COL_EINVAL, "\"%s\" is nested; derive a plain column with --select",
                         spec->name);
     *out = (col_partition_value){*column, (uint32_t)(column - table->children), {.is_null = true}};
-    if (!spec->value) return type_find(input, column->name, &given, err);
-    if (type_field(input, str_from(column->name)))
+    bool is_given = type_field(input, str_from(column->name)) != NULL;
+    if (!spec->value)
+        return is_given ? COL_OK : fail_lacks_partition(load, input, column->name, err);
+    if (is_given)
         return col_fail(err, COL_EINVAL,
                         "the input has a column \"%s\" of its own; leave out =%s to use its "
                         "values, or drop it with --select",
                         column->name, spec->value);
     bool exact;
     COL_TRY(reads_exactly(column, spec->value, &out->datum.value, &exact, err));
-    if (!exact)
-        return col_fail(err, COL_EDATA, "\"%s\" does not fit the table's %s column \"%s\"",
-                        spec->value, kind_table[column->kind].name, column->name);
+    if (!exact) return fail_static_misfit(column, spec->value, err);
     out->datum.is_null = false;
     return COL_OK;
 }
@@ -101,7 +138,7 @@ static col_status plan_partitions(col_load *load, const col_type *input, col_tar
     target->partition = values;
     for (size_t i = 0; i < count; i++) {
         const col_name_item *spec = &load->partition_specs[i];
-        COL_TRY(plan_partition(spec, target->schema, input, &values[i], err));
+        COL_TRY(plan_partition(load, spec, target->schema, input, &values[i], err));
         if (is_partition[values[i].position])
             return col_fail(err, COL_EINVAL, "\"%s\" is named twice", spec->name);
         is_partition[values[i].position] = true;
@@ -128,6 +165,35 @@ static col_status schema_without(col_arena *arena, const col_type *schema, const
                 type_copy(arena, &schema->children[i], &rest->children[rest->child_count++], err));
     *out = rest;
     return type_link(rest, err);
+}
+
+col_status target_expected_columns(col_load *load, const col_reader *table, const col_type **out,
+                                   col_error *err) {
+    COL_TRY_WITHIN(match_partitioning(load, table, err), err, "%s: --partition-by", load->path);
+    bool *is_static;
+    ARENA_NEW(is_static, &load->arena, table->schema->child_count, err);
+    for (size_t i = 0; i < table->constant_count; i++)
+        is_static[table->constant_columns[i]] = load->partition_specs[i].value != NULL;
+    return schema_without(&load->arena, table->schema, is_static, out, err);
+}
+
+/* Read through the table above, a column has its folder's value, whatever the files hold. */
+static col_status check_folders_above(col_load *load, const col_type *columns, col_error *err) {
+    col_arena *arena = &load->arena;
+    const char *folder = txn_target(load->txn);
+    if (!txn_is_table(load->txn)) COL_TRY_ALLOC(folder = path_parent(arena, folder), err);
+    const char *table = table_lock_path(arena, folder);
+    COL_TRY_ALLOC(table, err);
+    col_partition_key *keys;
+    size_t count;
+    COL_TRY(partition_parse(arena, str_from(path_below(folder, table)), &keys, &count, err));
+    for (size_t k = 0; k < count; k++)
+        if (type_field(columns, str_from(keys[k].column)))
+            return col_fail(err, COL_EINVAL,
+                            "%s: its folder sets the column \"%s\", and would hide the values in "
+                            "the rows; write to the table %s, or drop the column with --select",
+                            load->path, keys[k].column, table);
+    return COL_OK;
 }
 
 /* The source has the table's columns in the table's order, without the static partitions. */
@@ -157,6 +223,7 @@ col_status target_plan(col_load *load, col_source **source, col_target *out, col
                        load->path);
     else
         COL_TRY(plan_new_schema(load, input, &out->schema, err));
+    COL_TRY(check_folders_above(load, existing ? input : out->schema, err));
 
     bool *is_partition, *is_static;
     ARENA_NEW(is_partition, &load->arena, out->schema->child_count, err);

@@ -21,6 +21,10 @@ typedef struct {
 COL_NODISCARD col_status target_plan(col_load *load, col_source **source, col_target *out,
                                      col_error *err);
 
+/* The columns of a table that an input may have: all but the load's static partitions. */
+COL_NODISCARD col_status target_expected_columns(col_load *load, const col_reader *table,
+                                                 const col_type **out, col_error *err);
+
 /* Replaces *source by one with the wanted schema. Values are converted only where none can be
  * rounded; absent columns and fields are null. */
 COL_NODISCARD col_status conform_source(col_load *load, const col_type *wanted, col_source **source,

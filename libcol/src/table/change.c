@@ -118,6 +118,31 @@ static col_status check_not_behind_link(const planner *p, const char *name, col_
     return COL_OK;
 }
 
+static bool is_staged_key(const col_txn *txn, const char *column) {
+    for (size_t k = 0; k < txn->key_count; k++)
+        if (names_match(str_from(txn->keys[k].type.name), str_from(column))) return true;
+    return false;
+}
+
+/* A partition that is read by itself lacks the columns of the folders above it. Their values are
+ * nowhere else, and would go with the folders. */
+static col_status check_keys_were_read(const planner *p, const col_reader *source, col_error *err) {
+    for (size_t i = 0; i < PATH_COUNT(&p->read); i++) {
+        col_str folder = entry_folder(&(col_entry){.name = PATHS(&p->read)[i]});
+        col_partition_key *keys;
+        size_t count;
+        COL_TRY(partition_parse(p->arena, folder, &keys, &count, err));
+        for (size_t k = 0; k < count; k++)
+            if (!type_field(source->schema, str_from(keys[k].column)) &&
+                !is_staged_key(p->txn, keys[k].column))
+                return col_fail(err, COL_EINVAL,
+                                "the column \"%s\" would be lost, since the input names only what "
+                                "is inside its folder; name the table itself as the input",
+                                keys[k].column);
+    }
+    return COL_OK;
+}
+
 static col_status choose_removals(planner *p, col_error *err) {
     col_buf *removals = &p->change->removals;
     bool goes;
@@ -209,6 +234,7 @@ static col_status plan(planner *p, const col_reader *source, col_error *err) {
     COL_TRY(list_staged_folders(p, err));
     if (mode != COL_APPEND) {
         if (source) COL_TRY(list_files_read(p, source, err));
+        if (source && mode == COL_OVERWRITE) COL_TRY(check_keys_were_read(p, source, err));
         COL_TRY(choose_removals(p, err));
     }
     if (txn->files.size == 0) return COL_OK;

@@ -67,15 +67,43 @@ static void set_type(col_key *key, col_type type) {
     key->type = type;
 }
 
+typedef struct {
+    col_value value;
+    col_str text;
+} spelling;
+
+static int compare_spellings(const void *a, const void *b, void *type) {
+    return value_compare(((const col_type *)type)->form, &((const spelling *)a)->value,
+                         &((const spelling *)b)->value);
+}
+
+/* Whether the column's type makes one value of two names, as a number does of 1.1 and 1.10. */
+static bool merges_names(col_partitioning *p, size_t k, spelling *scratch) {
+    col_type *type = &p->keys[k].type;
+    if (type_is_text(type)) return false;
+    size_t count = 0;
+    for (const col_folder *f = p->folders; f < p->folders + p->folder_count; f++)
+        if (f->keys[k].text.len) scratch[count++] = (spelling){f->values[k].value, f->keys[k].text};
+    qsort_r(scratch, count, sizeof *scratch, compare_spellings, type);
+    for (size_t i = 1; i < count; i++)
+        if (!str_equal(scratch[i - 1].text, scratch[i].text) &&
+            compare_spellings(&scratch[i - 1], &scratch[i], type) == 0)
+            return true;
+    return false;
+}
+
 static col_status guess_types(col_partitioning *p, col_error *err) {
     col_str *cells;
+    spelling *spellings;
     ARENA_ARRAY(cells, p->arena, p->folder_count, err);
+    ARENA_ARRAY(spellings, p->arena, p->folder_count, err);
     for (size_t k = 0; k < p->key_count; k++) {
         size_t count = 0;
         for (size_t f = 0; f < p->folder_count; f++)
             if (p->folders[f].keys[k].text.len) cells[count++] = p->folders[f].keys[k].text;
         if (count) set_type(&p->keys[k], text_guess_type(cells, count));
-        if (parse_column(p, k)) set_type(&p->keys[k], type_make(KIND_STRING));
+        if (parse_column(p, k) || merges_names(p, k, spellings))
+            set_type(&p->keys[k], type_make(KIND_STRING));
     }
     return partitioning_parse(p, err);
 }

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/limits.h"
 #include "table/commit.h"
 #include "table/intent.h"
 #include "table/names.h"
@@ -61,6 +62,45 @@ col_status listing_must_be_table(const col_listing *listing, col_error *err) {
     return COL_OK;
 }
 
+/* Opens the listed files as one table, if only to see that they are one. */
+static col_status try_opening(const col_txn *txn, const col_listing *listing, bool only_intact,
+                              col_error *err) {
+    col_listing chosen = {0};
+    col_status status = COL_OK;
+    for (size_t i = 0; i < listing_count(listing) && status == COL_OK; i++) {
+        const col_entry *entry = &listing_entries(listing)[i];
+        col_file *file = NULL;
+        if (only_intact) status = entry_open(entry, DEFAULT_READ_MEMORY, false, &file, err);
+        file_close(file);
+        if (status == COL_OK)
+            status = listing_add_entry(&chosen, entry, err);
+        else if (status != COL_ENOMEM && status != COL_EIO)
+            status = COL_OK;
+    }
+    col_reader *reader = NULL;
+    col_read_options options = {.threads = txn->request.threads};
+    if (status == COL_OK && listing_has_schema(&chosen))
+        status = table_open_listing(&chosen, txn->request.path, &options, &reader, err);
+    col_reader_close(reader);
+    listing_free(&chosen);
+    return status;
+}
+
+/* ORC files that conflict are several data sets. A table that is only damaged may be replaced. */
+static col_status check_replaceable(const col_txn *txn, const col_listing *listing,
+                                    col_error *err) {
+    COL_TRY(listing_must_be_table(listing, err));
+    col_error failure;
+    col_status status = try_opening(txn, listing, false, &failure);
+    if (status != COL_OK && status != COL_EDATA && status != COL_ENOMEM && status != COL_EIO)
+        status = try_opening(txn, listing, true, &failure);
+    if (status == COL_OK) return COL_OK;
+    if (err) *err = failure;
+    if (status != COL_EDATA) return status;
+    return col_fail_within(err, COL_EEXIST,
+                           "will not replace a directory whose files are not one table");
+}
+
 static col_status create_stage(col_txn *txn, const char *directory, bool shared, col_error *err) {
     COL_TRY(stage_create(&txn->stage, &txn->arena, directory, shared ? 0777 : 0700, err));
     COL_TRY_ALLOC(txn->data = path_join(&txn->arena, txn->stage.path, STAGE_DATA), err);
@@ -72,7 +112,7 @@ static col_status create_stage(col_txn *txn, const char *directory, bool shared,
 static col_status begin_table(col_txn *txn, col_lock *lock, col_listing *listing, col_error *err) {
     bool exists;
     COL_TRY(txn_lock_table(txn, lock, listing, &exists, err));
-    if (exists && txn->request.mode == COL_OVERWRITE) COL_TRY(listing_must_be_table(listing, err));
+    if (exists && txn->request.mode == COL_OVERWRITE) COL_TRY(check_replaceable(txn, listing, err));
     if (exists) stages_sweep(txn->target, txn->request.threads);
     if (adds_to_table(txn) && listing_has_schema(listing)) {
         col_read_options options = {.threads = txn->request.threads};
@@ -134,6 +174,22 @@ bool txn_is_table(const col_txn *txn) {
 
 const col_reader *txn_existing(const col_txn *txn) {
     return txn->existing;
+}
+
+const char *txn_target(const col_txn *txn) {
+    return txn->target;
+}
+
+col_status txn_rewrites(col_txn *txn, const col_reader *source, bool *rewrites, col_error *err) {
+    const col_table *table = txn->is_table ? source->table : NULL;
+    *rewrites = false;
+    for (size_t i = 0; table && i < listing_count(&table->listing) && !*rewrites; i++) {
+        const col_entry *entry = &listing_entries(&table->listing)[i];
+        const char *path = path_join(&txn->arena, entry->base, entry->name);
+        COL_TRY_ALLOC(path, err);
+        *rewrites = path_below(path, txn->target) != NULL;
+    }
+    return COL_OK;
 }
 
 const char *txn_scratch_directory(const col_txn *txn) {

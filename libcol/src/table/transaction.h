@@ -25,6 +25,10 @@ bool txn_is_table(const col_txn *txn);
 /* With COL_APPEND or COL_REPLACE_PARTITIONS, the table as it stood, if it had a schema; otherwise
  * NULL. New files must have its schema, and its constant columns as their partitions. */
 const col_reader *txn_existing(const col_txn *txn);
+const char *txn_target(const col_txn *txn); /* The output's path, absolute and free of links. */
+/* Whether the output is a table, and the reader lists some of its files. */
+COL_NODISCARD col_status txn_rewrites(col_txn *txn, const col_reader *source, bool *rewrites,
+                                      col_error *err);
 /* For spills: on the output's file system, and removed with the transaction. */
 const char *txn_scratch_directory(const col_txn *txn);
 
