@@ -197,8 +197,70 @@ static void a_late_proof_for_a_declared_date(void **state) {
     buf_free(&text);
 }
 
+/* Column a has a declared type. More than a sample of `row` lies between `first` and `last`. */
+static const struct spelling_case {
+    const char *name, *type, *first, *row, *last;
+    const char *start; /* Of the rows that load. */
+    uint64_t rejected;
+} spellings[] = {
+    {"a late proof of order", "date", "2024-01-02", "", "31/01/2024", "2024-01-02|", 0},
+    {"a late disproof of order", "date", "01/02/2024\t1\n01/31/2024", "2024-03-04", "13/02/2024",
+     "2024-03-04|", 3},
+    {"an order among dates and times", "timestamp", "01/02/2024 10:00", "2024-03-04", "13/02/2024",
+     "2024-02-01 10:00:00|", 0},
+    {"a late decimal comma", "double", "1.250", "7", "12,5", "1250.0|", 0},
+    {"a late decimal point", "decimal(9,2)", "1,250", "7", "12.50", "1250.00|", 0},
+    {"a late conflict of marks", "decimal(9,2)", "12,50", "7", "12.50", "7.00|", 1},
+    {"a late point, then a comma", "decimal(9,2)", "1", "7", "3.50\t1\n2,50", "1.00|", 1},
+    {"no proof at all", "int", "1,250", "7", "8", "7|", 1},
+};
+
+static void check_spelling(void **state) {
+    const struct spelling_case *t = *state;
+    enum { ROWS = 1500, PADDING = 1000 };
+    col_buf text = {0};
+    buf_printf(&text, "a\tb\n%s\t1\n", t->first);
+    for (int r = 0; r < ROWS; r++) buf_printf(&text, "%s\t%*d\n", t->row, PADDING, 1);
+    buf_printf(&text, "%s\t1\n", t->last);
+    char type[32], schema[40];
+    snprintf(type, sizeof type, "a=%s", t->type);
+    snprintf(schema, sizeof schema, "a:%s,b:bigint", t->type);
+    const char *types[] = {type};
+    for (int way = 0; way < 16; way++) {
+        load_settings settings = {.options = {.header = COL_YES, .quote = COL_NO},
+                                  .split_bytes = 200000,
+                                  .threads = 2,
+                                  .settles_first = way & 1};
+        settings.options.schema = way & 2 ? schema : NULL;
+        settings.options.types = types;
+        settings.options.type_count = !settings.options.schema;
+        settings.options.rejects = way & 4 ? scratch_path("rejects") : NULL;
+        loaded l = (way & 8 ? load_pipe : load_bytes)(text.data, text.size, &settings);
+        if (t->rejected && !settings.options.rejects) {
+            assert_contains(l.error.message, "does not fit");
+        } else {
+            assert_loaded(&l, schema, NULL);
+            assert_memory_equal(l.rows.data, t->start, strlen(t->start));
+            assert_int_equal(l.summary.rows_rejected, t->rejected);
+        }
+        loaded_free(&l);
+    }
+    buf_free(&text);
+}
+
+static void a_rejected_row_of_several_lines(void **state) {
+    (void)state;
+    static const char text[] = "a,b\n1,\"x\n2,y\n3,\"z\"\n4,w\n";
+    loaded l = load_bytes(text, strlen(text),
+                          &(load_settings){.options.rejects = scratch_path("rejects")});
+    assert_loaded(&l, NULL, "4|w\n");
+    assert_contains(buf_cstr(&l.notices), "holds 3 lines for 1 rejected row,");
+    loaded_free(&l);
+}
+
 int main(void) {
-    struct CMUnitTest tests[6 + COL_COUNT(several) + COL_COUNT(late)] = {
+    struct CMUnitTest tests[7 + COL_COUNT(several) + COL_COUNT(late) + COL_COUNT(spellings)] = {
+        cmocka_unit_test(a_rejected_row_of_several_lines),
         cmocka_unit_test(joined_and_damaged_archives),
         cmocka_unit_test(utf16),
         cmocka_unit_test(files_that_cannot_be_used),
@@ -206,7 +268,8 @@ int main(void) {
         cmocka_unit_test(a_cell_that_holds_a_table),
         cmocka_unit_test(a_late_proof_for_a_declared_date),
     };
-    size_t count = 6;
+    size_t count = 7;
+    ADD_CASES(tests, &count, spellings, check_spelling);
     ADD_CASES(tests, &count, several, check_several);
     ADD_CASES(tests, &count, late, check_late);
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -172,8 +172,8 @@ static col_status bare_cells(const job *j, col_cells *out, col_error *err) {
 
 /* Whether a number like 1.250 may yet be read by the other marks, and so adds evidence. */
 static bool has_rival_marks(const job *j, const col_reading *reading) {
-    if (j->column->declared && j->lane->text->pass != PASS_LEARN) return reading->refuses_pointed;
-    return !j->lane->text->rules.marks_given &&
+    if (j->lane->text->rules.marks_given) return false;
+    return reading->refuses_pointed || !j->evidence->numbers[reading->marks].has_point ||
            !(j->evidence->facts & (FACT_NOT_POINT | FACT_NOT_COMMA));
 }
 
@@ -190,7 +190,8 @@ static col_fixed_shape fixed_shape(const job *j, const col_reading *reading) {
     if (!j->column->declared && !seen->not_double) /* Beyond this, a double might refuse it. */
         shape.most = COL_MIN(shape.most, scale ? (int64_t)powers_of_ten[15] : (int64_t)1 << 53);
     if (scale && has_rival_marks(j, reading)) {
-        bool may_take_two = scale == 3 && !j->column->declared;
+        bool may_take_two = scale == 3 && !reading->refuses_pointed && seen->has_point &&
+                            (j->evidence->facts & FACT_TWO_NUMBERS);
         shape.least = 1000;
         shape.most = may_take_two ? COL_MIN(shape.most, 999999) : 0;
     }
@@ -212,8 +213,8 @@ static col_status run_fixed(const job *j, const col_reading *reading, col_cells 
 
 static void run_real(const job *j, const col_reading *reading, col_cells cells, double *values,
                      uint64_t *read) {
-    if (has_rival_marks(j, reading)) return;
     const col_number_evidence *seen = &j->evidence->numbers[reading->marks];
+    if ((seen->most_scale || seen->has_exponent) && has_rival_marks(j, reading)) return;
     col_real_shape shape = {j->lane->text->rules.marks[reading->marks].point, seen->has_exponent,
                             seen->most_scale, exact_powers_of_ten[COL_MIN(seen->whole_digits, 22)]};
     j->lane->text->digits->real(cells, shape, values, read);
@@ -302,7 +303,17 @@ static col_status convert_cell(const job *j, const col_reading *reading, size_t 
         COL_TRY(lane_cite(j->lane, j->index, j->first_row + row, news, text, err));
     if (!j->wants_values || (spelling.facts & FACT_NULL_WORD)) return COL_OK;
     *has_value = reading_value(reading, text, &spelling, value);
-    return *has_value ? COL_OK : mark_misfit(j, row, err);
+    if (*has_value) return COL_OK;
+    /* The load must not stop at a cell that a later row may yet explain. */
+    const col_text *load = j->lane->text;
+    bool may_yet_fit = load->spellings_are_open && (spelling.facts & FACTS_OF_SPELLING) &&
+                       column_spelling_is_guessed(load, j->column);
+    return may_yet_fit && !load->options->rejects ? lane_spelled_wrong(j->lane, err)
+                                                  : mark_misfit(j, row, err);
+}
+
+static bool is_plain_text(const job *j) {
+    return !j->column->declared && (j->evidence->facts & FACT_PLAIN_TEXT);
 }
 
 static col_status convert_values(const job *j, const col_reading *reading, col_vector *out,
@@ -335,7 +346,7 @@ static col_status convert_values(const job *j, const col_reading *reading, col_v
             col_value value;
             bool has_value = false;
             COL_TRY(convert_cell(j, reading, row, &value, &has_value, err));
-            if (!j->wants_values && (j->evidence->facts & FACT_PLAIN_TEXT)) return COL_OK;
+            if (!j->wants_values && is_plain_text(j)) return COL_OK;
             if (!has_value) continue;
             copy_slot(values + row * width, &value, width);
             bitmap_set(read, row);
@@ -352,8 +363,11 @@ static col_status watch(job *j, col_error *err) {
     j->wants_values = false;
     size_t rows = j->cells.count;
     /* With nothing known, no kernel applies; a few rows are enough to choose one. */
-    for (size_t done = 0; done < rows && !(j->evidence->facts & FACT_PLAIN_TEXT);) {
-        col_reading reading = guess_within_family(j->evidence, false);
+    for (size_t done = 0; done < rows && !is_plain_text(j);) {
+        const col_type *declared = j->column->declared;
+        col_reading reading =
+            declared ? guess_for_type(declared, j->evidence, &j->lane->text->rules, false)
+                     : guess_within_family(j->evidence, false);
         if (reading_is_final(&reading)) break;
         bool is_early = j->evidence->values < 64 && rows - done > 64 && done < 512;
         j->cells.count = is_early ? 64 : rows - done;

@@ -219,6 +219,7 @@ static col_status match_name(matcher *m, const char *name, bool is_trailing, uin
         COL_TRY(add_column(m, name, declared, &slot->index, err));
         slot->name = name;
         m->text->columns[slot->index].is_trailing = is_trailing && !declared;
+        m->text->columns[slot->index].is_appended = declared != NULL;
     }
     *index = slot->index;
     return COL_OK;
@@ -276,7 +277,7 @@ static col_status apply_type_option(matcher *m, const char *option, col_error *e
     col_type *type;
     COL_TRY(type_parse(&text->arena, equals + 1, &type, err));
     text->columns[slot->index].declared = type;
-    text->columns[slot->index].is_trailing = false;
+    text->columns[slot->index].is_trailing = text->columns[slot->index].is_appended = false;
     return COL_OK;
 }
 
@@ -339,21 +340,55 @@ col_status columns_match(col_text *text, col_error *err) {
 
 /* ---- Types ---- */
 
-static bool any_proves_comma(const col_text *text) {
-    for (size_t c = 0; c < text->column_count; c++)
-        if (evidence_proves_comma(&text->columns[c].evidence)) return true;
+/* Semicolons separate cells where the comma is taken. Declared columns heed only each other, as
+ * they decide which rows are evidence for the rest. */
+static bool suggests_commas(const col_text *text, bool only_declared) {
+    for (size_t i = 0; i < text->input_count; i++)
+        if (text->inputs[i].dialect.separator == ';') return true;
+    for (size_t c = 0; c < text->column_count; c++) {
+        const col_text_column *column = &text->columns[c];
+        if ((column->declared || !only_declared) && evidence_proves_comma(&column->evidence))
+            return true;
+    }
     return false;
 }
 
 void columns_learn(col_text *text) {
-    bool commas_nearby = any_proves_comma(text);
+    text->commas_near_declared = suggests_commas(text, true);
     for (size_t c = 0; c < text->column_count; c++) {
         col_text_column *column = &text->columns[c];
         if (!column->declared) continue;
-        column->reading =
-            guess_for_type(column->declared, &column->evidence, &text->rules, commas_nearby);
-        column->reading.refuses_padded = text->request.table_schema && !text->declared;
+        column->reading = guess_for_type(column->declared, &column->evidence, &text->rules,
+                                         text->commas_near_declared);
+        column->reading.refuses_padded = column->is_appended;
     }
+}
+
+bool column_spelling_is_guessed(const col_text *text, const col_text_column *column) {
+    const col_type *type = column->declared;
+    if (!type || type->form == FORM_STR || type->kind == KIND_BOOLEAN) return false;
+    if (type->kind == KIND_DATE || type_is_timestamp(type)) return !text->rules.date_format;
+    return !text->rules.marks_given;
+}
+
+static bool spelling_holds(const col_text *text, const col_text_column *column,
+                           const col_evidence *evidence, bool commas_nearby) {
+    if (!text->spellings_are_open || !column_spelling_is_guessed(text, column)) return true;
+    col_reading reading = guess_for_type(column->declared, evidence, &text->rules, commas_nearby);
+    return readings_agree(&reading, &column->reading);
+}
+
+bool column_spelling_holds(const col_text *text, const col_text_column *column,
+                           const col_evidence *evidence) {
+    return spelling_holds(text, column, evidence, text->commas_near_declared);
+}
+
+bool columns_spellings_hold(const col_text *text) {
+    bool commas_nearby = suggests_commas(text, true);
+    for (size_t c = 0; c < text->column_count; c++)
+        if (!spelling_holds(text, &text->columns[c], &text->columns[c].evidence, commas_nearby))
+            return false;
+    return true;
 }
 
 static bool is_guessed(const col_text_column *column) {
@@ -369,7 +404,7 @@ col_status columns_guess(col_text *text, col_error *err) {
     ARENA_ARRAY(schema, &text->arena, 1, err);
     *schema = type_make(KIND_STRUCT);
     ARENA_ARRAY(schema->children, &text->arena, text->column_count, err);
-    text->commas_nearby = any_proves_comma(text);
+    text->commas_nearby = suggests_commas(text, false);
     for (size_t c = 0; c < text->column_count; c++) {
         col_text_column *column = &text->columns[c];
         if (is_guessed(column)) {
@@ -399,7 +434,7 @@ bool column_guess_holds(const col_text *text, const col_text_column *column,
 }
 
 bool columns_guesses_hold(const col_text *text) {
-    bool commas_nearby = any_proves_comma(text);
+    bool commas_nearby = suggests_commas(text, false);
     for (size_t c = 0; c < text->column_count; c++)
         if (!guess_holds(&text->columns[c], &text->columns[c].evidence, commas_nearby))
             return false;

@@ -83,7 +83,7 @@ static bool has_only_titles_above(const sniffer *s, size_t first, size_t *titles
         size_t cells = line->width < table->width ? line->width : line->extent;
         size_t table_cells = line->width < table->width ? table->width : table->extent;
         bool is_narrow = line->extent == 1 || (gap && cells < table_cells);
-        if (!is_narrow || (line->width > 1 && !gap && line->has_typed_cell)) return false;
+        if (!is_narrow || (!gap && line->has_typed_cell)) return false;
         if (line->width > 1 && line->width < table->width && !gap) return false;
     }
     if (*titles > (s->text->options->skip ? 0 : MOST_TITLES)) return false;
@@ -136,6 +136,18 @@ static bool has_only_decimal_commas(col_str head) {
     return true;
 }
 
+/* Whether the options name the comma as a mark, and the first line to hold one is such a number. */
+static bool is_comma_a_mark(const sniffer *s, col_str head) {
+    col_marks marks = s->text->rules.marks[POINT_MARKS];
+    const char *start = memchr(head.ptr, ',', head.len), *end = start;
+    if (!start || !(marks.point == ',' || (marks.group && *marks.group == ','))) return false;
+    if (s->text->declared && s->text->declared->child_count > 1) return false;
+    while (start > head.ptr && start[-1] != s->line_end) start--;
+    while (end < head.ptr + head.len && *end != '\r' && *end != '\n') end++;
+    col_numeral numeral;
+    return numeral_scan(trim_spaces((col_str){start, (size_t)(end - start)}), marks, &numeral);
+}
+
 static bool has_declared_width(const sniffer *s, const layout *l) {
     return s->text->declared && l->width == s->text->declared->child_count;
 }
@@ -163,6 +175,7 @@ static col_status choose_layout(sniffer *s, char given, layout *best, col_error 
             col_str head;
             COL_TRY(window_view(s->window, s->top, s->look, &head, err));
             if (!memchr(head.ptr, *separator, head.len)) continue;
+            if (*separator == ',' && !given && is_comma_a_mark(s, head)) continue;
             if (is_tab && quoting && !quote && best->steady == STEADY) continue;
             layout found;
             COL_TRY(find_layout(s, (col_dialect){*separator, s->line_end, quoting}, &found, err));

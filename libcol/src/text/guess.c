@@ -93,7 +93,8 @@ bool reading_is_final(const col_reading *reading) {
 }
 
 bool readings_agree(const col_reading *a, const col_reading *b) {
-    return type_equal(&a->type, &b->type) && a->marks == b->marks && a->order == b->order;
+    return type_equal(&a->type, &b->type) && a->marks == b->marks && a->order == b->order &&
+           a->refuses_grouped == b->refuses_grouped && a->refuses_pointed == b->refuses_pointed;
 }
 
 /* Whether the other marks would make another number of it, as with 1,250 and 1.250. */

@@ -26,9 +26,11 @@ typedef enum {
     FACT_ZONED = 1 << 14,
     FACT_UNSTORABLE = 1 << 15,
     FACTS_QUOTABLE = (1 << 16) - 1, /* Those that a message may cite a cell for. */
-    FACT_FILLED = 1 << 16,          /* not empty */
-    FACT_TYPED = 1 << 17,           /* of some family */
-    FACT_PLAIN_TEXT = 1 << 18,      /* Not of a cell: too many are text for more to matter. */
+    /* Those of a cell whose value depends on the column's marks or date order. */
+    FACTS_OF_SPELLING = FACT_NOT_POINT | FACT_NOT_COMMA | FACT_TWO_NUMBERS | FACT_NEEDS_ORDER,
+    FACT_FILLED = 1 << 16,     /* not empty */
+    FACT_TYPED = 1 << 17,      /* of some family */
+    FACT_PLAIN_TEXT = 1 << 18, /* Not of a cell: too many are text for more to matter. */
 } col_fact;
 
 typedef struct { /* What the options say about values. */
@@ -89,7 +91,7 @@ void evidence_forget_counts(col_evidence *evidence);
 void evidence_review(col_evidence *evidence);
 bool evidence_proves_comma(const col_evidence *evidence);
 
-/* commas_nearby: another column proves a decimal comma, so that 1.250 is in doubt here. */
+/* commas_nearby: semicolons or another column suggest decimal commas, so 1.250 is in doubt. */
 col_reading guess_reading(const col_evidence *evidence, bool commas_nearby);
 /* As if the cells outside the leading family were not there. */
 col_reading guess_within_family(const col_evidence *evidence, bool commas_nearby);

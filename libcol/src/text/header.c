@@ -77,15 +77,28 @@ static bool has_ascending_years(const table_top *t) {
     return years >= 2 && words;
 }
 
+static bool has_typed_cell(const table_top *t) {
+    for (size_t field = 0; field < t->first.width; field++)
+        if (classify(t, cell_text(t, t->first.marks, field)) == CELL_TYPED) return true;
+    return false;
+}
+
+static bool has_text_above_values(const table_top *t) {
+    for (size_t field = 0; field < t->first.width; field++)
+        if (classify(t, cell_text(t, t->first.marks, field)) == CELL_TEXT &&
+            is_typed_column(t, field))
+            return true;
+    return false;
+}
+
 static col_status judge_by_looks(table_top *t, col_error *err) {
     col_text_input *input = t->input;
     bool has_typed_column = false, has_typed_above = false;
-    input->header = HEADER_PLAIN;
+    if (has_text_above_values(t)) return COL_OK;
     for (size_t field = 0; field < t->first.width; field++) {
         col_str cell = cell_text(t, t->first.marks, field);
         cell_class above = classify(t, cell);
         if (t->row_count ? !is_typed_column(t, field) : above != CELL_TYPED) continue;
-        if (above == CELL_TEXT) return COL_OK;
         has_typed_column = true;
         has_typed_above |= above == CELL_TYPED || is_null_mark(cell);
     }
@@ -97,7 +110,7 @@ static col_status judge_by_looks(table_top *t, col_error *err) {
     if (has_typed_above || a_cell_recurs(t))
         input->header = HEADER_LOOKS_LIKE_DATA;
     else if (!has_typed_column || t->row_count)
-        input->header = HEADER_ALL_TEXT;
+        input->header = HEADER_ASSUMED;
     return COL_OK;
 }
 
@@ -113,16 +126,21 @@ static col_status judge(table_top *t, col_error *err) {
     if (schema) COL_TRY(columns_count_known(schema, input->names, count, &known, &moved, err));
     if (known == count) return COL_OK;
     if (text->declared) {
-        input->header = known ? HEADER_LOOKS_LIKE_DATA : HEADER_NONE;
+        bool looks_like_names =
+            has_text_above_values(t) || !(has_typed_cell(t) || a_cell_recurs(t));
+        input->header = known              ? HEADER_LOOKS_LIKE_DATA
+                        : looks_like_names ? HEADER_NOT_IN_SCHEMA
+                                           : HEADER_NONE;
         return COL_OK;
     }
+    if (has_typed_cell(t)) input->header = HEADER_ASSUMED;
     /* A later input is likely to be made as the first is. */
     const col_text_input *first = text->inputs;
     col_str last_name = str_from(input->names[count - 1]);
     for (size_t i = 0; input != first && first->names && i < first->width; i++)
         if (last_name.len && names_match(last_name, str_from(first->names[i]))) return COL_OK;
     COL_TRY(judge_by_looks(t, err));
-    if (input != first && !input_has_header(first) && input->header == HEADER_ALL_TEXT)
+    if (input != first && !input_has_header(first) && input->header == HEADER_ASSUMED)
         input->header = HEADER_LOOKS_LIKE_DATA;
     return COL_OK;
 }

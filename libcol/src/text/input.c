@@ -36,8 +36,9 @@ static col_status open_inputs(col_text *text, col_error *err) {
     return COL_OK;
 }
 
-static void forget_evidence(col_text *text) {
+static void forget_evidence(col_text *text, bool only_guessed) {
     for (size_t c = 0; c < text->column_count; c++) {
+        if (only_guessed && text->columns[c].declared) continue;
         text->columns[c].evidence = (col_evidence){0};
         text->columns[c].examples = NULL;
     }
@@ -60,7 +61,7 @@ static col_status correct_splitting(col_text *text, col_error *err) {
         changed |= input->dialect.quoting != was_quoting;
         input->tally.bad_rows = 0;
     }
-    if (changed || text->cutter.broken) forget_evidence(text);
+    if (changed || text->cutter.broken) forget_evidence(text, false);
     text->guessed_wrong = text->cut_wrong = false;
     return COL_OK;
 }
@@ -73,6 +74,7 @@ static col_status survey(col_text *text, col_pass pass, bool is_sample, col_erro
         if (is_sample) pieces_restart(text);
         pieces_resume(text);
         col_status status = lanes_survey(text, is_sample ? 1 : SIZE_MAX, err);
+        if (text->spelled_wrong) return status;
         if (status != COL_OK && (status != COL_EDATA || !text->guessed_wrong)) return status;
         for (size_t i = 0; status == COL_OK && text->cutter.exhausted && i < text->input_count; i++)
             text->guessed_wrong |= quoting_is_doubtful(&text->inputs[i]);
@@ -80,42 +82,48 @@ static col_status survey(col_text *text, col_pass pass, bool is_sample, col_erro
     }
 }
 
-static bool needs_more_proof(const col_text_column *column) {
-    uint32_t facts = column->evidence.facts;
-    if (!column->declared) return false;
-    if (column->declared->kind == KIND_DATE || type_is_timestamp(column->declared))
-        return (facts & FACT_NEEDS_ORDER) && !(facts & (FACT_NOT_DAY_FIRST | FACT_NOT_MONTH_FIRST));
-    return (facts & FACT_TWO_NUMBERS) && !(facts & (FACT_NOT_POINT | FACT_NOT_COMMA));
+static bool has_guessed_types(const col_text *text) {
+    for (size_t c = 0; c < text->column_count; c++)
+        if (!text->columns[c].declared && !text->columns[c].is_unwanted) return true;
+    return false;
 }
 
-/* How declared numbers and dates are spelled is decided before any row is refused. */
-static col_status learn_spellings(col_text *text, col_error *err) {
-    COL_TRY(survey(text, PASS_LEARN, true, err));
+static col_status learn_spellings(col_text *text, bool is_sample, col_error *err) {
+    text->spellings_are_open = text->spelled_wrong = false;
+    COL_TRY(survey(text, PASS_LEARN, is_sample, err));
     columns_learn(text);
-    for (size_t c = 0; c < text->column_count && !text->cutter.exhausted; c++) {
-        if (!needs_more_proof(&text->columns[c])) continue;
-        COL_TRY(survey(text, PASS_LEARN, false, err));
-        columns_learn(text);
-    }
+    text->spellings_are_open = !text->cutter.exhausted;
     return COL_OK;
 }
 
-static col_status take_sample(col_text *text, col_error *err) {
-    bool has_declared = false, has_guessed = false;
-    for (size_t c = 0; c < text->column_count; c++) {
-        has_declared |= text->columns[c].declared != NULL;
-        has_guessed |= !text->columns[c].declared && !text->columns[c].is_unwanted;
+/* The spellings of declared types decide which rows fit, and only those are evidence for the other
+ * columns. So if a spelling is overturned, it is settled first and the types are surveyed anew. */
+static col_status survey_types(col_text *text, bool is_sample, col_error *err) {
+    if (!text->spelled_wrong) {
+        col_status status = survey(text, PASS_SURVEY, is_sample, err);
+        if (status != COL_EDATA || !text->spelled_wrong) return status;
     }
+    COL_TRY(learn_spellings(text, false, err));
+    if (!has_guessed_types(text)) return COL_OK;
+    forget_evidence(text, true);
+    return survey(text, PASS_SURVEY, is_sample, err);
+}
+
+static col_status take_sample(col_text *text, col_error *err) {
+    bool has_spellings = false, has_guessed = has_guessed_types(text);
+    for (size_t c = 0; c < text->column_count; c++)
+        has_spellings |= column_spelling_is_guessed(text, &text->columns[c]);
     text->split_bytes =
         COL_MIN(SAMPLE_BYTES + text->column_count * SAMPLE_BYTES_PER_COLUMN, LARGEST_SAMPLE);
-    if (has_declared) COL_TRY(learn_spellings(text, err));
+    if (has_spellings || !has_guessed) COL_TRY(learn_spellings(text, true, err));
     text->split_bytes = COL_MIN(text->split_bytes, COL_MAX(text->request.split_bytes, 1));
-    if (has_guessed) COL_TRY(survey(text, PASS_SURVEY, true, err));
+    if (has_guessed) COL_TRY(survey_types(text, true, err));
     text->settled = text->cutter.exhausted;
     text->split_bytes = COL_MAX(text->request.split_bytes, 1);
     text->exact_cuts |= text->settled;
 
-    text->has_guesses = has_guessed;
+    text->spellings_are_open &= has_spellings && !text->settled;
+    text->has_guesses = has_guessed || text->spellings_are_open;
     for (size_t i = 0; i < text->input_count; i++)
         text->has_guesses |= text->inputs[i].quoting_is_open;
     for (size_t c = 0; !text->settled && c < text->column_count; c++)
@@ -153,7 +161,7 @@ col_status text_open(const col_text_request *request, col_text **out, col_error 
 col_status text_source(col_text *text, col_source **out, col_error *err) {
     *out = NULL;
     text->pass = PASS_LOAD;
-    text->guessed_wrong = false;
+    text->guessed_wrong = text->spelled_wrong = false;
     pieces_restart(text);
     rejects_discard(text);
     /* A wrong cut in a file means a second pass over all inputs, pipes too. */
@@ -178,9 +186,9 @@ col_status text_settle(col_text *text, col_error *err) {
         COL_TRY(correct_splitting(text, err));
         text->exact_cuts = true; /* So that nothing is left to prove wrong. */
     }
-    if (text->has_guesses && !text->settled) COL_TRY(survey(text, PASS_SURVEY, false, err));
+    if (text->has_guesses && !text->settled) COL_TRY(survey_types(text, false, err));
     text->settled = true;
-    text->guessed_wrong = false;
+    text->guessed_wrong = text->spellings_are_open = false;
     return columns_guess(text, err);
 }
 

@@ -47,6 +47,13 @@ col_status lane_guessed_wrong(col_lane *lane, col_error *err) {
     return status;
 }
 
+col_status lane_spelled_wrong(col_lane *lane, col_error *err) {
+    pthread_mutex_lock(&lane->text->lock);
+    lane->text->spelled_wrong = true;
+    pthread_mutex_unlock(&lane->text->lock);
+    return lane_guessed_wrong(lane, err);
+}
+
 static col_status cite(col_text *text, col_text_column *column, uint32_t fact, col_place place,
                        col_str cell, col_error *err) {
     col_example *example = column->examples;
@@ -61,7 +68,8 @@ static col_status cite(col_text *text, col_text_column *column, uint32_t fact, c
     size_t length = COL_MIN(cell.len, EXAMPLE_BYTES);
     while (length < cell.len && utf8_is_continuation(cell.ptr[length])) length--;
     memcpy(example->text, cell.ptr, length);
-    stpcpy(example->text + length, length < cell.len ? "..." : "");
+    example->is_cut = length < cell.len;
+    stpcpy(example->text + length, example->is_cut ? "..." : "");
     return COL_OK;
 }
 
@@ -89,7 +97,7 @@ static void begin_piece(col_lane *lane, col_piece *piece) {
     lane->window = lane->input->is_seekable ? &lane->range : &piece->held;
     window_on_range(&lane->range, &lane->input->origin, piece->start, piece->end);
     lane->offset = piece->start;
-    lane->lines = lane->lines_skipped = lane->rows = lane->rows_rejected = 0;
+    lane->lines = lane->lines_skipped = lane->rows = lane->rows_rejected = lane->lines_rejected = 0;
     lane->tally = (col_quote_tally){0};
     piece->rejects.size = 0;
 
@@ -125,6 +133,7 @@ static col_status publish_piece(col_lane *lane, col_error *err) { /* With the lo
     piece->lines = lane->lines;
     piece->lines_skipped += lane->lines_skipped;
     piece->rows_rejected = lane->rows_rejected;
+    piece->lines_rejected = lane->lines_rejected;
     text->cutter.unfinished--;
     text->rows_read += lane->rows;
     text->bytes_read += piece->stored_bytes;
@@ -133,6 +142,10 @@ static col_status publish_piece(col_lane *lane, col_error *err) { /* With the lo
     for (size_t c = 0; c < text->column_count; c++) {
         if (text->settled) evidence_forget_counts(&lane->columns[c].evidence);
         evidence_merge(&text->columns[c].evidence, &lane->columns[c].evidence);
+    }
+    if (!columns_spellings_hold(text)) {
+        text->spelled_wrong = true;
+        return guessed_wrong(text, err);
     }
     if (text->pass != PASS_LOAD) return COL_OK;
 
@@ -165,6 +178,8 @@ static col_status convert_columns(col_lane *lane, bool declared, col_error *err)
         if (text->pass == PASS_LEARN && (!column->declared || column->declared->form == FORM_STR))
             continue;
         COL_TRY(cells_convert(lane, c, vector, err));
+        if (!column_spelling_holds(text, column, &lane->columns[c].evidence))
+            return lane_spelled_wrong(lane, err);
         if (text->pass == PASS_LOAD &&
             !column_guess_holds(text, column, &lane->columns[c].evidence))
             return lane_guessed_wrong(lane, err);

@@ -17,7 +17,7 @@ typedef struct {
     uint64_t offset;
 
     /* Of the piece so far. `lines` lie before the block. */
-    uint64_t lines, lines_skipped, rows, rows_rejected;
+    uint64_t lines, lines_skipped, rows, rows_rejected, lines_rejected;
     col_quote_tally tally;
     col_lane_column *columns;
 
@@ -36,6 +36,7 @@ typedef struct {
 /* Each returns the status that the lane should fail with. */
 col_status lane_fail_at(col_lane *lane, col_status status, const char *at, col_error *err);
 col_status lane_guessed_wrong(col_lane *lane, col_error *err);
+col_status lane_spelled_wrong(col_lane *lane, col_error *err);
 /* Remembers a cell as the first to show some facts, unless an earlier one is known. */
 COL_NODISCARD col_status lane_cite(col_lane *lane, size_t column, size_t row, uint32_t facts,
                                    col_str cell, col_error *err);

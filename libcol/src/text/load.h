@@ -23,9 +23,10 @@ typedef struct {                  /* How well some text reads with, or without, 
 } col_quote_tally;
 
 typedef enum {
-    HEADER_PLAIN,    /* Nothing to announce. */
-    HEADER_ALL_TEXT, /* Assumed, for want of a sign that it is data. */
-    HEADER_NONE,     /* As the options say. */
+    HEADER_PLAIN,         /* Nothing to announce. */
+    HEADER_ASSUMED,       /* It is all text, or holds a number or date: it might be data. */
+    HEADER_NONE,          /* As the options say. */
+    HEADER_NOT_IN_SCHEMA, /* Loaded as a row, though it looks like names. */
     HEADER_LOOKS_LIKE_DATA,
 } col_header_kind;
 
@@ -50,7 +51,7 @@ typedef struct {
 #define NO_FIELD UINT32_MAX
 
 static inline bool input_has_header(const col_text_input *input) {
-    return input->header == HEADER_PLAIN || input->header == HEADER_ALL_TEXT;
+    return input->header == HEADER_PLAIN || input->header == HEADER_ASSUMED;
 }
 
 typedef struct { /* A line, before it is known how many there are in the pieces above. */
@@ -63,12 +64,14 @@ typedef struct col_example { /* The first cell that showed a fact. */
     struct col_example *next;
     uint32_t fact;
     col_place place;
+    bool is_cut;
     char text[EXAMPLE_BYTES + sizeof "..."];
 } col_example;
 
 typedef struct {
     const char *name;
     const col_type *declared; /* Or NULL. */
+    bool is_appended;         /* That type is the table's, and no option's. */
     bool is_trailing; /* Unnamed and last: it may be only what a trailing separator leaves. */
     bool is_unwanted; /* Trailing, and with no place in the schema that was given. */
     bool dropped;     /* Trailing and empty. */
@@ -86,7 +89,7 @@ typedef struct col_piece { /* Whole records of one input. A split is one piece, 
     bool is_last;        /* Of its input. */
     bool end_is_guessed; /* It may lie within quotes. */
     bool has_lines, claimed, done;
-    uint64_t lines, lines_skipped, rows_rejected;
+    uint64_t lines, lines_skipped, rows_rejected, lines_rejected;
     col_window held; /* Its text, unless the input is seekable. */
     col_buf rejects;
 } col_piece;
@@ -126,8 +129,9 @@ struct col_text {
     uint64_t total_bytes; /* 0 if there is a pipe. */
     col_text_column *columns;
     size_t column_count;
-    col_type *schema; /* Under the current guesses. */
-    bool commas_nearby;
+    col_type *schema;                         /* Under the current guesses. */
+    bool commas_nearby, commas_near_declared; /* As guess_reading takes it. */
+    bool spellings_are_open; /* The marks and date order of declared types are still guesses. */
     bool has_guesses;
     bool settled;    /* No guess can change. */
     bool exact_cuts; /* No piece's end may be guessed. */
@@ -137,7 +141,7 @@ struct col_text {
     col_cutter cutter;
     /* While lanes run, this guards the pieces, the evidence, the arena and all below. */
     pthread_mutex_t lock;
-    bool guessed_wrong, cut_wrong;
+    bool guessed_wrong, cut_wrong, spelled_wrong;
     uint64_t rows_read, bytes_read;
     int rejects_fd; /* A scratch file, or -1. */
     uint64_t rejects_size;
@@ -178,6 +182,11 @@ void columns_learn(col_text *text); /* The readings of declared types. */
 bool column_guess_holds(const col_text *text, const col_text_column *column,
                         const col_evidence *evidence);
 bool columns_guesses_hold(const col_text *text);
+/* The same for the spellings of declared types. */
+bool column_spelling_is_guessed(const col_text *text, const col_text_column *column);
+bool column_spelling_holds(const col_text *text, const col_text_column *column,
+                           const col_evidence *evidence);
+bool columns_spellings_hold(const col_text *text);
 
 /* ---- Pieces ---- */
 

@@ -5,7 +5,7 @@
 
 #include "type/utf8.h"
 
-enum { QUOTED_BYTES = 120, MOST_NOTICES = 50 };
+enum { QUOTED_BYTES = 120, TITLE_BYTES = 1200, MOST_NOTICES = 50 };
 
 /* The arguments for a "%.*s" that shows the start of some text's first line. */
 #define EXCERPT(s) (int)excerpt_length(s), (s).ptr
@@ -19,18 +19,49 @@ static size_t excerpt_length(col_str text) {
 }
 
 typedef struct {
-    char text[4 * QUOTED_BYTES + 3];
+    char text[4 * QUOTED_BYTES + 40];
 } shell_word;
 
-/* Safe to paste into a shell, whatever the data holds. */
-static shell_word shell_quote(col_str text, const char *suffix) {
-    char plain[QUOTED_BYTES + 1];
-    snprintf(plain, sizeof plain, "%.*s%s", EXCERPT(text), suffix);
+static bool is_control(char c) {
+    return (uint8_t)c < ' ' || c == 0x7f;
+}
+
+static col_str cut_short(col_str text) {
+    text.len = utf8_valid_prefix((col_str){text.ptr, COL_MIN(text.len, QUOTED_BYTES)});
+    return text;
+}
+
+static char *put_visibly(char *out, char c) {
+    if (!is_control(c)) return mempcpy(out, &c, 1);
+    if (c == '\n' || c == '\r' || c == '\t')
+        return stpcpy(out, c == '\n' ? "\\n" : c == '\r' ? "\\r" : "\\t");
+    return out + snprintf(out, sizeof "\\x00", "\\x%02x", (uint8_t)c);
+}
+
+/* A cell or a name, on one line. */
+static shell_word shown(col_str text) {
     shell_word word;
-    char *out = stpcpy(word.text, "'");
-    for (const char *c = plain; *c; c++)
-        out = *c == '\'' ? stpcpy(out, "'\\''") : mempcpy(out, c, 1);
-    stpcpy(out, "'");
+    char *out = word.text;
+    col_str start = cut_short(text);
+    for (size_t i = 0; i < start.len; i++) out = put_visibly(out, start.ptr[i]);
+    stpcpy(out, start.len < text.len ? "..." : "");
+    return word;
+}
+#define SHOWN(string) shown(str_from(string)).text
+
+/* Safe to paste into a shell, whatever the data holds. The suffix is short, and needs no care. */
+static shell_word shell_quote(col_str text, const char *suffix) {
+    text = cut_short(text);
+    bool escapes = false;
+    for (size_t i = 0; i < text.len; i++) escapes |= is_control(text.ptr[i]);
+    shell_word word;
+    char *out = stpcpy(word.text, escapes ? "$'" : "'");
+    for (size_t i = 0; i < text.len; i++) {
+        char c = text.ptr[i];
+        if (escapes && (c == '\'' || c == '\\')) *out++ = '\\';
+        out = c == '\'' && !escapes ? stpcpy(out, "'\\''") : put_visibly(out, c);
+    }
+    stpcpy(stpcpy(out, suffix), "'");
     return word;
 }
 
@@ -75,9 +106,11 @@ col_status fail_malformed(const col_block *block, const uint32_t *marks, col_err
 
 col_status fail_width(const col_text_input *input, const col_block *block, col_record record,
                       bool is_first_row, col_error *err) {
-    char advice[96] = "";
+    char advice[128] = "";
     if (input->width == 1)
-        snprintf(advice, sizeof advice, "if titles lie above the table, add --skip N; ");
+        snprintf(advice, sizeof advice, "if titles lie above the table, add --skip N; %s",
+                 input->dialect.separator == '\t' ? ""
+                                                  : "if it has one column, add --delimiter tab; ");
     else if (is_first_row)
         snprintf(advice, sizeof advice, "if that line is a title, add --skip %" PRId64 "; ",
                  input->table_line);
@@ -133,15 +166,15 @@ col_status fail_misfit(const col_text *text, const col_text_input *input,
     char as_null[sizeof(shell_word) + 40];
     snprintf(as_null, sizeof as_null, "to load it as null, add --null %s",
              shell_quote(cell, "").text);
-    if (!cause) advice = as_null;
+    if (!cause && cell.len <= QUOTED_BYTES) advice = as_null;
     if (is_first_row && !input->names) advice = "if this line is a header, add --header";
     col_buf type = {0};
     type_print(column->declared, &type);
     error_describe(
         err,
-        "column \"%s\": \"%.*s\" does not fit %s%s; %s%sto set such rows aside, add --rejects FILE",
-        column->name, EXCERPT(cell), buf_cstr(&type), cause ? cause : "", advice ? advice : "",
-        advice ? "; " : "");
+        "column \"%s\": \"%s\" does not fit %s%s; %s%sto set such rows aside, add --rejects FILE",
+        SHOWN(column->name), shown(cell).text, buf_cstr(&type), cause ? cause : "",
+        advice ? advice : "", advice ? "; " : "");
     buf_free(&type);
     return COL_EDATA;
 }
@@ -154,18 +187,29 @@ static void tell_titles(const col_listener *listener, const col_text_input *inpu
     for (const char *at = input->title; *(at += strspn(at, padding));) {
         col_str line = {at, strcspn(at, "\r\n")};
         at += line.len;
+        if (titles.size > TITLE_BYTES) {
+            buf_puts(&titles, ", ...");
+            break;
+        }
         while (strchr(padding, line.ptr[line.len - 1])) line.len--;
         buf_printf(&titles, "%s\"%.*s\"", titles.size ? ", " : "", EXCERPT(line));
     }
-    listener_notice(listener, "%s: the table starts at line %" PRId64 "; skipped as titles: %s",
-                    input->origin.name, input->table_line, buf_cstr(&titles));
+    listener_notice(
+        listener,
+        "%s: the table starts at line %" PRId64
+        "; skipped as titles: %s; if it starts elsewhere, add --skip N%s",
+        input->origin.name, input->table_line, buf_cstr(&titles),
+        input->dialect.separator == '\t' ? "" : ", or if the file has one column, --delimiter tab");
     buf_free(&titles);
 }
 
 static void tell_header(const col_text *text, const col_text_input *input) {
     const char *what = NULL;
-    if (input->header == HEADER_ALL_TEXT)
+    if (input->header == HEADER_ASSUMED)
         what = "is taken for the header; if it is a row of data, add --no-header";
+    else if (input->header == HEADER_NOT_IN_SCHEMA)
+        what = "holds none of the names in --schema, so it is loaded as a row; if it is a header, "
+               "add --header";
     else if (input->header == HEADER_LOOKS_LIKE_DATA && text->declared)
         what = "holds only some of the names in --schema, so it is loaded as a row; if it is the "
                "header, add --header";
@@ -203,7 +247,7 @@ static void tell_input(const col_text *text, const col_text_input *input) {
     }
     if (missing)
         listener_notice(listener, "%s: has no column \"%s\"%s, so its rows are null there",
-                        input->origin.name, text->columns[first].name,
+                        input->origin.name, SHOWN(text->columns[first].name),
                         missing > 1 ? " and lacks others too" : "");
 }
 
@@ -254,8 +298,10 @@ static void explain_obstacle(const col_text_column *column, uint32_t obstacle, c
                    shell_quote(name, "=timestamp").text);
 }
 
-static void explain_misfit(const col_text *text, const col_text_column *column, col_str cell,
-                           col_buf *out) {
+static void explain_misfit(const col_text *text, const col_text_column *column,
+                           const col_example *example, col_buf *out) {
+    col_str cell = str_from(example->text);
+    if (example->is_cut) return; /* --null would need all of it. */
     static const char *const families[] = {"booleans", "numbers", "dates"};
     const char *family = families[column->evidence.family];
     col_numeral n;
@@ -294,10 +340,10 @@ static col_status tell_why_text(teller *t, const col_text_column *column, col_er
     citation c;
     COL_TRY(cite_latest(t->text, column, misfit ? misfit : obstacle, &c, err));
     if (!c.example) return COL_OK;
-    buf_printf(&t->message, "column \"%s\" stays text because of \"%s\"", column->name,
-               c.example->text);
+    buf_printf(&t->message, "column \"%s\" stays text because of \"%s\"", SHOWN(column->name),
+               SHOWN(c.example->text));
     if (misfit)
-        explain_misfit(t->text, column, str_from(c.example->text), &t->message);
+        explain_misfit(t->text, column, c.example, &t->message);
     else
         explain_obstacle(column, obstacle, &t->message);
     const col_text_input *input = &t->text->inputs[c.example->place.input];
@@ -316,7 +362,7 @@ static col_status tell_column(teller *t, const col_text_column *column, col_erro
     COL_TRY(cite_latest(t->text, column, FACT_NULL_WORD, &c, err));
     if (c.example) {
         buf_printf(&t->message, "column \"%s\" reads \"%s\" as null; to keep it, add --type %s",
-                   column->name, c.example->text,
+                   SHOWN(column->name), c.example->text,
                    shell_quote(str_from(column->name), "=string").text);
         tell(t, &c);
     }
@@ -326,14 +372,31 @@ static col_status tell_column(teller *t, const col_text_column *column, col_erro
             &t->message,
             "column \"%s\" has times with a zone, such as \"%s\", which are stored as UTC; to "
             "keep them as written, add --type %s",
-            column->name, c.example->text, shell_quote(str_from(column->name), "=string").text);
+            SHOWN(column->name), c.example->text,
+            shell_quote(str_from(column->name), "=string").text);
         tell(t, &c);
     }
     return COL_OK;
 }
 
+/* A stray quote can swallow good rows, which the count of rejected rows would hide. */
+static void tell_rejects(const col_text *text) {
+    uint64_t rows = 0, lines = 0;
+    for (const col_piece *piece = text->cutter.first; piece; piece = piece->next) {
+        rows += piece->rows_rejected;
+        lines += piece->lines_rejected;
+    }
+    if (lines > rows)
+        listener_notice(text->request.listener,
+                        "%s: holds %" PRIu64 " lines for %" PRIu64
+                        " rejected row%s, as a quote runs over "
+                        "several lines; if quotes are plain text in the input, add --no-quote",
+                        text->options->rejects, lines, rows, rows == 1 ? "" : "s");
+}
+
 col_status notices_give(col_text *text, col_error *err) {
     for (size_t i = 0; i < text->input_count; i++) tell_input(text, &text->inputs[i]);
+    tell_rejects(text);
     teller t = {.text = text};
     COL_TRY(
         columns_guess(text, err)); /* The types stand, but there may be more to say about them. */

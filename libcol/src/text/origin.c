@@ -76,8 +76,7 @@ static col_status keep(col_origin *origin, const char *bytes, size_t size, col_e
             COL_TRY(io_open_scratch(origin->scratch_directory, &origin->spool, err));
         origin->has_spool = true;
         COL_TRY_WITHIN(io_write(origin->spool, bytes + in_memory, size - in_memory, err), err,
-                       "keeping a copy in case a guess proves wrong (--schema with --quote or "
-                       "--no-quote needs none)");
+                       "keeping a copy in case a guess proves wrong");
     }
     origin->kept += size;
     return COL_OK;

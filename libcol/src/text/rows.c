@@ -136,7 +136,10 @@ col_status rows_keep_rejects(col_lane *lane, col_error *err) {
     if (last->ptr + last->len == block->text + block->size && block->added_line_end &&
         lane->piece->input + 1 == lane->text->input_count)
         last->len--;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         buf_append(&lane->piece->rejects, records[i].ptr, records[i].len);
+        lane->lines_rejected +=
+            1 + block->kernels->count(records[i].ptr, records[i].len - 1, block->dialect.line_end);
+    }
     return buf_status(&lane->piece->rejects, err);
 }
