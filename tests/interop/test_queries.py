@@ -257,3 +257,10 @@ def test_columns_of_one_name_stay_apart(tmp_path):
     assert colquery(f"SELECT * FROM '{path}' ORDER BY 2") == "a\ta\n2\tfalse\n1\ttrue\n"
     with pytest.raises(Failed):
         colquery(f"SELECT a FROM '{path}'")
+
+
+def test_a_struct_hides_the_alias_of_a_table(tmp_path):
+    for p in (1, 2):
+        (tmp_path / f"p={p}").mkdir()
+        pyarrow.orc.write_table(pa.table({"e": [{"p": 3 - p}]}), tmp_path / f"p={p}" / "a.orc")
+    assert colquery(f"SELECT p FROM '{tmp_path}' e WHERE e.p = 1") == "p\n2\n"

@@ -1,6 +1,7 @@
 #include "fixture.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -34,6 +35,13 @@ static void write_log(void) {
     buf_free(&csv);
 }
 
+static void write_widened_table(void) {
+    static const char *const folders[] = {"ev", "ev/p=1", "ev/p=2"};
+    for (size_t i = 0; i < COL_COUNT(folders); i++) assert_int_equal(mkdir(folders[i], 0700), 0);
+    load_text("a,f\n1,0.1\n", "a:int,f:float", "ev/p=1/a.orc", NULL);
+    load_text("a,f\n2,0.2\n", "a:bigint,f:double", "ev/p=2/a.orc", NULL);
+}
+
 static void put_tools_on_path(void) {
     char *tools = realpath(BIN_DIR, NULL);
     const char *rest = getenv("PATH");
@@ -58,6 +66,7 @@ int fixture_setup(void **state) {
     load_text(buf_cstr(&emp), schema, "staff", &partitioned);
     buf_free(&emp);
     write_log();
+    write_widened_table();
     return 0;
 }
 

@@ -8,6 +8,7 @@
  *   staff/            the same, partitioned by deptno
  *   log.orc           LOG_ROWS rows in groups of 100: id ascends; user is unique and scattered;
  *                     bucket is id % 50; code is bucket as text; note is null in the first half
+ *   ev/               p=1 has a int and f float; p=2 has a bigint and f double
  *   codes.orc         code, from '000' to '999', in groups of 100 */
 int fixture_setup(void **state);
 enum { LOG_ROWS = 20000 };

@@ -41,6 +41,30 @@ static const struct select_case {
      "job\tsal\ndirector\t5000.00\n"},
     {"an alias hides a column in ORDER BY",
      "SELECT -empno empno FROM 'emp.orc' ORDER BY empno LIMIT 1", "empno\n-110\n"},
+    {"an alias hides a column within an expression of ORDER BY",
+     "SELECT -empno empno FROM 'emp.orc' ORDER BY empno + 0 LIMIT 1", "empno\n-110\n"},
+    {"a column hides an alias in an aggregate of ORDER BY",
+     "SELECT -sum(sal) sal FROM 'emp.orc' GROUP BY job ORDER BY sum(sal) LIMIT 1",
+     "sal\n-3000.00\n"},
+    {"types come from the partitions that remain",
+     "SELECT a FROM 'ev' WHERE p = 1 AND CAST(f AS string) = '0.1'", "a\n1\n"},
+    {"a table's alias leaves the same partitions", "SELECT e.* FROM 'ev' e WHERE e.p = 1",
+     "a\tf\tp\n1\t0.1\t1\n"},
+    {"a null guard in a scan",
+     "SELECT count(*) n FROM 'emp.orc' WHERE comm <> 0 AND 1 / (empno - 101) > 0", "n\n2\n"},
+    {"a null guard in text",
+     "SELECT count(*) n FROM 'emp.csv' WHERE comm <> 0 AND 1 / (empno - 101) > 0", "n\n2\n"},
+    {"a guard that comes second in HAVING",
+     "SELECT empno FROM 'emp.orc' GROUP BY 1 HAVING 1 / (empno - 101) > 0 AND max(comm) <> 0",
+     "empno\n105\n106\n"},
+    {"a date is not noon",
+     "SELECT empno FROM 'emp.orc' WHERE hiredate IN ('2019-03-04 12:00:00', '2019-06-17 00:00')",
+     "empno\n102\n"},
+    {"a date is before its noon", "SELECT empno FROM 'emp.orc' WHERE '2019-03-04 12:00' > hiredate",
+     "empno\n101\n"},
+    {"computed text keeps its time beside a date",
+     "SELECT empno FROM 'emp.orc' WHERE hiredate < CASE WHEN empno > 0 THEN '2019-03-04 12:00' END",
+     "empno\n101\n"},
     {"an alias in WHERE", "SELECT deptno + 1 d FROM 'staff' WHERE d = 21 LIMIT 1", "d\n21\n"},
     {"a table's alias", "SELECT e.job FROM 'staff' e WHERE e.deptno = 10 ORDER BY e.sal LIMIT 1",
      "job\nclerk\n"},
@@ -111,6 +135,7 @@ static const struct refusal_case {
     {"a syntax error's place", "SELECT job\nFROM 'emp.orc' GROUP job", COL_EINVAL, "line 2"},
     {"two statements", "SELECT 1; SELECT 2", COL_EINVAL, "^"},
     {"a misspelt column", "SELECT hiredat FROM 'emp.orc'", COL_EINVAL, "hiredate"},
+    {"a star of no table", "SELECT x.* FROM 'emp.orc' e", COL_EINVAL, "x.*: only a table's alias"},
     {"a missing file", "SELECT * FROM 'none.orc'", COL_EIO, "none.orc"},
     {"a star without FROM", "SELECT *", COL_EINVAL, "FROM"},
     {"a column that is no key", "SELECT job, count(*) FROM 'emp.orc'", COL_EINVAL, "GROUP BY"},
@@ -141,10 +166,42 @@ static void groups_past_the_memory_limit_are_an_error(void **state) {
     col_query_options options = COL_QUERY_OPTIONS_INIT;
     options.memory_limit = 1 << 20;
     const char *rows;
-    assert_fails(try_query("SELECT user, id, min(code), sum(id) FROM 'log.orc' GROUP BY 1, 2",
+    col_error plain;
+    assert_int_equal(try_query("SELECT user, id, min(code), sum(id) FROM 'log.orc' GROUP BY 1, 2",
+                               &options, &rows, &plain),
+                     COL_ELIMIT);
+    assert_contains(plain.message, "--memory");
+    assert_null(strstr(plain.message, "approx"));
+    assert_fails(try_query("SELECT user, id, count(DISTINCT code) FROM 'log.orc' GROUP BY 1, 2",
                            &options, &rows, &err),
-                 COL_ELIMIT, "--memory");
+                 COL_ELIMIT, "approx_count_distinct");
     assert_ok(try_query("SELECT code, sum(id) FROM 'log.orc' GROUP BY 1", &options, &rows, &err));
+}
+
+static void only_near_names_are_suggested(void **state) {
+    (void)state;
+    const char *rows;
+    col_error err;
+    assert_int_equal(try_query("SELECT country FROM 'emp.orc'", NULL, &rows, &err), COL_EINVAL);
+    assert_string_equal(err.message, "unknown column \"country\"");
+}
+
+static void keep_notice(void *notices, const char *message) {
+    buf_printf(notices, "%s\n", message);
+}
+
+static void a_stream_with_a_limit_gives_the_notices_about_text(void **state) {
+    (void)state;
+    static const char csv[] = "n,m\n1,1\n2,2\n3,3\nfour,4\n5,5\nTotal,15\n";
+    write_file("odd.csv", csv, strlen(csv));
+    col_buf notices = {0};
+    col_query_options options = COL_QUERY_OPTIONS_INIT;
+    options.listener = &(col_listener){keep_notice, .context = &notices};
+    struct ArrowArrayStream stream;
+    assert_ok(col_query_stream("SELECT * FROM 'odd.csv' LIMIT 1", &options, &stream, &err));
+    stream.release(&stream);
+    assert_contains(buf_cstr(&notices), "looks like totals");
+    buf_free(&notices);
 }
 
 static void too_many_keys_are_refused(void **state) {
@@ -203,12 +260,15 @@ static void statements_end_at_semicolons_outside_quotes_and_comments(void **stat
 }
 
 int main(void) {
-    struct CMUnitTest tests[5 + COL_COUNT(select_cases) + COL_COUNT(refusal_cases)] = {
+    struct CMUnitTest tests[7 + COL_COUNT(select_cases) + COL_COUNT(refusal_cases)] = {
         cmocka_unit_test(groups_past_the_memory_limit_are_an_error),
-        cmocka_unit_test(too_many_keys_are_refused), cmocka_unit_test(a_cancelled_query_stops),
+        cmocka_unit_test(only_near_names_are_suggested),
+        cmocka_unit_test(a_stream_with_a_limit_gives_the_notices_about_text),
+        cmocka_unit_test(too_many_keys_are_refused),
+        cmocka_unit_test(a_cancelled_query_stops),
         cmocka_unit_test(a_stream_outlives_its_statement_and_its_batches_outlive_it),
         cmocka_unit_test(statements_end_at_semicolons_outside_quotes_and_comments)};
-    size_t count = 5;
+    size_t count = 7;
     ADD_CASES(tests, &count, select_cases, check_select);
     ADD_CASES(tests, &count, refusal_cases, check_refusal);
     return cmocka_run_group_tests(tests, fixture_setup, NULL);

@@ -78,6 +78,7 @@ typedef struct {
     char *text; /* Read but not yet run. There is room for a NUL after it. */
     size_t size, capacity;
     size_t statements;
+    size_t lines, characters; /* What has been run: whole lines, and then characters. */
     col_error err;
 } script;
 
@@ -86,22 +87,44 @@ static col_status fail(script *s, col_status status, const char *what, const cha
     return status;
 }
 
+static void pass_over(script *s, const char *text, size_t length) {
+    for (size_t i = 0; i < length; i++) {
+        s->lines += text[i] == '\n';
+        s->characters = text[i] == '\n' ? 0 : s->characters + ((text[i] & 0xc0) != 0x80);
+    }
+}
+
+/* The library counts from the start of the statement, but a reader from that of the script. */
+static void place_syntax_error(script *s) {
+    static const char before_line[] = "syntax error at line ", before_column[] = ", column ";
+    col_error given = s->err;
+    char *rest = given.message;
+    if (strncmp(rest, before_line, strlen(before_line)) != 0) return;
+    size_t line = strtoul(rest + strlen(before_line), &rest, 10);
+    size_t column = strtoul(rest + strlen(before_column), &rest, 10);
+    (void)snprintf(s->err.message, sizeof s->err.message, "%s%zu%s%zu%s", before_line,
+                   s->lines + line, before_column, (line == 1 ? s->characters : 0) + column, rest);
+}
+
 static col_status run_statement(script *s, char *text, size_t length) {
     if (memchr(text, '\0', length))
         return fail(s, COL_EINVAL, "standard input", "a statement holds a NUL byte");
     char after = text[length];
     text[length] = '\0';
+    size_t space = strspn(text, " \t\r\n");
+    pass_over(s, text, space);
     double start = cli_seconds();
     col_status status = COL_OK;
     if (!col_statement_is_empty(text)) {
         if (s->statements++ && s->options->format == COL_FORMAT_TABLE && !s->interactive)
             status = cli_printf(&s->err, "\n");
         if (status == COL_OK)
-            status =
-                col_query_print(text + strspn(text, " \t\r\n"), s->options, &cli_stdout, &s->err);
+            status = col_query_print(text + space, s->options, &cli_stdout, &s->err);
         if (s->interactive && status == COL_OK)
             dprintf(STDERR_FILENO, "(%.3f s)\n", cli_seconds() - start);
     }
+    if (status != COL_OK && !s->interactive) place_syntax_error(s);
+    pass_over(s, text + space, length - space);
     text[length] = after;
     return status;
 }

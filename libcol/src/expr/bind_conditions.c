@@ -1,5 +1,6 @@
 /* Binding comparisons, LIKE and logic into the normal form that tree.h describes. */
 #include "expr/bind.h"
+#include "type/calendar.h"
 
 /* Of the operands of one AND or OR, this many can gather their tests into one set each. */
 enum { MERGED_OPERANDS = 64 };
@@ -48,6 +49,15 @@ static col_status unquote_number(col_binder *b, const col_expr **expr) {
     return status == COL_OK ? status : bind_coerce(b, plain_type(b, KIND_DOUBLE), expr);
 }
 
+/* Whether it is text that a cast to date could rob of a time of day. */
+static bool may_hold_time(const col_expr *expr) {
+    if (!type_is_text(expr->type)) return false;
+    if (expr->kind != EXPR_CONSTANT) return true;
+    col_str text = text_trim(expr->datum.value.str);
+    col_value value;
+    return !parse_date(text, &value.i64) && parse_timestamp(text, &value.i128);
+}
+
 /* Brings both sides to one form. Exact numbers keep their types, and are compared exactly. */
 static col_status make_comparable(col_binder *b, const col_expr **sides) {
     for (size_t i = 0; i < 2; i++) {
@@ -67,6 +77,8 @@ static col_status make_comparable(col_binder *b, const col_expr **sides) {
             b->err, COL_EINVAL, "cannot compare %s with %s%s", TYPE_NAME(left), TYPE_NAME(right),
             type_is_time(left) || type_is_time(right) ? "; a date goes in quotes, as '2024-01-31'"
                                                       : "");
+    if (common->kind == KIND_DATE && (may_hold_time(sides[0]) || may_hold_time(sides[1])))
+        common = plain_type(b, KIND_TIMESTAMP);
     COL_TRY(bind_coerce(b, common, &sides[0]));
     return bind_coerce(b, common, &sides[1]);
 }

@@ -279,16 +279,33 @@ col_status expr_evaluate(col_evaluator *evaluator, col_arena *arena, const col_e
     return evaluate_vector(&frame, expr, all, out);
 }
 
+/* Keeps the rows for which the condition is true. Unlike an AND that yields a value, this is done
+ * with a row once an operand is null for it. The operands go in the order that filter_bind gives.
+ */
+static col_status narrow(const col_frame *frame, const col_expr *expr, uint64_t *rows) {
+    if (expr->kind == EXPR_AND) {
+        for (int can_fail = 0; can_fail < 2; can_fail++)
+            for (size_t i = 0; i < expr->operand_count; i++)
+                if (expr->operands[i]->can_fail == can_fail && !mask_is_empty(frame, rows))
+                    COL_TRY(narrow(frame, expr->operands[i], rows));
+        return COL_OK;
+    }
+    col_frame inner = frame_scratch(frame);
+    col_truth truth;
+    COL_TRY(truth_new(&inner, &truth));
+    COL_TRY(evaluate_truth(&inner, expr, rows, truth));
+    memcpy(rows, truth.yes, bitmap_words(frame->rows) * sizeof *rows);
+    return COL_OK;
+}
+
 col_status expr_select(col_evaluator *evaluator, col_arena *arena, const col_expr *expr,
                        const col_batch *batch, uint32_t *rows, size_t *count, col_error *err) {
     *count = 0;
     if (!batch->rows) return COL_OK;
     col_frame outer = frame_start(evaluator, arena, batch, err), frame = frame_scratch(&outer);
-    const uint64_t *all = mask_all(&frame);
-    COL_TRY_ALLOC(all, err);
-    col_truth truth;
-    COL_TRY(truth_new(&frame, &truth));
-    COL_TRY(evaluate_truth(&frame, expr, all, truth));
-    *count = frame.kernels->list_bits(truth.yes, bitmap_words(batch->rows), rows);
+    uint64_t *kept = mask_all(&frame);
+    COL_TRY_ALLOC(kept, err);
+    COL_TRY(narrow(&frame, expr, kept));
+    *count = frame.kernels->list_bits(kept, bitmap_words(batch->rows), rows);
     return COL_OK;
 }

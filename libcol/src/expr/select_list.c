@@ -11,10 +11,19 @@ static bool at_bare_alias(const col_lexer *lexer) {
     return lexer_at_name(lexer) && !(lexer_at(lexer, "LIMIT") && after.token.kind == TOKEN_NUMBER);
 }
 
+static bool at_qualified_star(const col_lexer *lexer) {
+    col_lexer after = *lexer;
+    lexer_advance(&after);
+    return lexer_at_name(lexer) && lexer_at(&after, ". *");
+}
+
 static col_status parse_items(col_arena *arena, col_lexer *lexer, col_buf *items, col_error *err) {
     do {
         col_select_item item = {0};
-        if (!lexer_accept(lexer, "*")) {
+        if (at_qualified_star(lexer)) {
+            COL_TRY(lexer_name(lexer, arena, &item.alias, err));
+            COL_TRY(lexer_expect(lexer, ". *", err));
+        } else if (!lexer_accept(lexer, "*")) {
             COL_TRY(syntax_parse(arena, lexer, &item.syntax, err));
             if (lexer_accept(lexer, "AS") || at_bare_alias(lexer)) {
                 if (lexer_at(lexer, "FROM")) return lexer_fail(lexer, err, "expected a name");
@@ -70,6 +79,9 @@ col_status select_list_expand(col_arena *arena, const col_type *schema, col_sele
             next++;
             continue;
         }
+        if (item->alias)
+            return col_fail(err, COL_EINVAL, "%s.*: only a table's alias can come before .*",
+                            item->alias);
         for (uint32_t i = 0; i < schema->child_count; i++, next++) {
             COL_TRY(syntax_column(arena, schema->children[i].name, &next->syntax, err));
             col_syntax placed = *next->syntax;

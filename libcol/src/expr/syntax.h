@@ -62,7 +62,7 @@ COL_NODISCARD col_status syntax_parse(col_arena *arena, col_lexer *lexer, const 
 
 typedef struct {
     const col_syntax *syntax; /* NULL for `*`. */
-    const char *alias;        /* Or NULL. */
+    const char *alias; /* Or NULL. Of `t.*` it is t, which the caller must check and clear. */
 } col_select_item;
 
 /* "EXPR [[AS] NAME], *, ...". Leaves the lexer after the last item. */

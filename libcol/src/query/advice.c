@@ -143,16 +143,21 @@ static col_status offer_index(adviser *a, const col_diagnosis *tests, size_t cou
 
 /* ---- Fixes that change the WHERE clause ---- */
 
+static col_status bind_conditions(const adviser *a, const col_syntax *syntax,
+                                  const col_condition **conditions, size_t *count) {
+    col_scope scope = {.schema = a->query->schema};
+    col_filter filter = filter_wrap(syntax);
+    return filter_bind(a->arena, &filter, &scope, conditions, count, a->err);
+}
+
 /* The operand of the WHERE clause's ANDs that became the condition; NULL if no one did. */
 static col_status find_origin(const adviser *a, const col_syntax *syntax, const col_syntax **out) {
     for (size_t i = 0; syntax->kind == SYNTAX_AND && i < syntax->operand_count && !*out; i++)
         COL_TRY(find_origin(a, syntax->operands[i], out));
     if (syntax->kind == SYNTAX_AND) return COL_OK;
-    col_scope scope = {.schema = a->query->schema};
-    col_filter filter = filter_wrap(syntax);
     const col_condition *conditions;
     size_t count;
-    COL_TRY(filter_bind(a->arena, &filter, &scope, &conditions, &count, a->err));
+    COL_TRY(bind_conditions(a, syntax, &conditions, &count));
     for (size_t i = 0; i < count; i++) {
         const char *text = expr_text(a->arena, conditions[i].expr);
         COL_TRY_ALLOC(text, a->err);
@@ -205,8 +210,22 @@ static col_status is_served_by(const adviser *a, const col_syntax *test, const c
     return COL_OK;
 }
 
+/* A copy computes the test for every row, also for those that the query keeps away from it. */
+static col_status may_need_guard(const adviser *a, const col_syntax *test, bool *out) {
+    const col_condition *conditions;
+    size_t count;
+    COL_TRY(bind_conditions(a, test, &conditions, &count));
+    bool sees_all_rows = a->out->condition_count == 1 && a->left == a->out->funnel.all_groups &&
+                         !a->query->reader->files_left_out;
+    *out = !sees_all_rows && count && conditions[count - 1].can_fail;
+    return COL_OK;
+}
+
 static col_status offer_derived_column(adviser *a, const col_syntax *test) {
     if (!is_worthwhile(a, groups_when_sorted(a)) || !first_column(test)) return COL_OK;
+    bool guarded;
+    COL_TRY(may_need_guard(a, test, &guarded));
+    if (guarded) return COL_OK;
     col_remedy remedy = {.derived = part_to_store(a, test)};
     bool served = true;
     if (remedy.derived != test) COL_TRY(is_served_by(a, test, remedy.derived, &served));

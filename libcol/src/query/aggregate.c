@@ -79,6 +79,17 @@ static col_status worker_open(col_sink *sink, void **lane, col_error *err) {
     return COL_OK;
 }
 
+static col_status fail_memory_limit(const col_aggregation *request, col_error *err) {
+    bool counts_distinct = false;
+    for (size_t i = 0; i < request->aggregate_count; i++)
+        counts_distinct |=
+            request->aggregates[i].distinct && request->aggregates[i].function == AGGREGATE_COUNT;
+    return col_fail(err, COL_ELIMIT,
+                    "the query's groups and distinct values need more than the memory limit of "
+                    "%" PRIu64 " bytes; raise --memory, or narrow the query with WHERE%s",
+                    request->memory_limit, counts_distinct ? ", or use approx_count_distinct" : "");
+}
+
 static col_status check_memory(worker *w, col_error *err) {
     aggregator *a = w->aggregator;
     uint64_t bytes = partial_bytes(&w->totals);
@@ -87,11 +98,7 @@ static col_status check_memory(worker *w, col_error *err) {
     uint64_t growth = bytes - w->bytes;
     w->bytes = bytes;
     if (atomic_fetch_add(&a->bytes, growth) + growth <= a->request.memory_limit) return COL_OK;
-    return col_fail(err, COL_ELIMIT,
-                    "the query's groups and distinct values need more than the memory limit of "
-                    "%" PRIu64 " bytes; raise --memory, narrow the query with WHERE, or use "
-                    "approx_count_distinct",
-                    a->request.memory_limit);
+    return fail_memory_limit(&a->request, err);
 }
 
 /* The keys are the batch's first columns. Without keys, *groups is NULL. */

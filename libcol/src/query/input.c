@@ -13,13 +13,10 @@ static col_status keep_paths(col_arena *arena, const glob_t *found, col_text_req
     ARENA_ARRAY(paths, arena, found->gl_pathc, err);
     for (size_t i = 0; i < found->gl_pathc; i++)
         COL_TRY_ALLOC(paths[i] = arena_strdup(arena, found->gl_pathv[i]), err);
+    sort_names(paths, found->gl_pathc); /* glob's own order follows the locale. */
     request->paths = paths;
     request->path_count = found->gl_pathc;
     return COL_OK;
-}
-
-static int compare_paths(const void *a, const void *b) {
-    return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
 static col_status list_text_files(col_query *query, col_text_request *request, col_error *err) {
@@ -30,19 +27,27 @@ static col_status list_text_files(col_query *query, col_text_request *request, c
     col_status status = COL_OK;
     int result = glob(query->statement.path, GLOB_NOSORT, NULL, &found);
     if (result == GLOB_NOSPACE) status = col_fail_memory(err);
-    if (result == 0) { /* glob's own order follows the locale. */
-        qsort((void *)found.gl_pathv, found.gl_pathc, sizeof *found.gl_pathv, compare_paths);
-        status = keep_paths(&query->arena, &found, request, err);
-    }
+    if (result == 0) status = keep_paths(&query->arena, &found, request, err);
     globfree(&found);
     return status;
 }
 
 /* Advice about reading text names options, which only colconvert has. */
+static const char *whose_options(const char *message) {
+    return strstr(message, " --") ? " (options of colconvert)" : "";
+}
+
 static void pass_notice_on(void *context, const char *message) {
     const col_query *query = context;
-    listener_notice(query->options.listener, "%s%s", message,
-                    strstr(message, " --") ? " (options of colconvert)" : "");
+    listener_notice(query->options.listener, "%s%s", message, whose_options(message));
+}
+
+/* Settling reads all the text, so its notices are known before any row is asked for. */
+static col_status survey_text(col_query *query, const col_text_request *request, col_error *err) {
+    COL_TRY(text_open(request, &query->text, err));
+    if (query->statement.kind == STATEMENT_EXPLAIN && !query->statement.analyze) return COL_OK;
+    COL_TRY(text_settle(query->text, err));
+    return text_finish(query->text, NULL, err);
 }
 
 static col_status open_text(col_query *query, col_error *err) {
@@ -56,9 +61,11 @@ static col_status open_text(col_query *query, col_error *err) {
                                 .cancel = query->options.cancel,
                                 .listener = listener};
     COL_TRY(list_text_files(query, &request, err));
-    COL_TRY(text_open(&request, &query->text, err));
-    bool reads_no_data = query->statement.kind == STATEMENT_EXPLAIN && !query->statement.analyze;
-    if (!reads_no_data) COL_TRY(text_settle(query->text, err));
+    col_status status = survey_text(query, &request, err);
+    if (status != COL_OK && err)
+        strncat(err->message, whose_options(err->message),
+                sizeof err->message - strlen(err->message) - 1);
+    COL_TRY(status);
     COL_TRY(text_source(query->text, &query->source, err));
 
     col_type *schema; /* A copy, since a sort destroys its input early. */

@@ -7,6 +7,14 @@ const char *text_keep(col_arena *arena, col_buf *text) {
     return kept;
 }
 
+static int compare_names(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void sort_names(const char **names, size_t count) {
+    qsort((void *)names, count, sizeof *names, compare_names);
+}
+
 void print_column_name(const col_type *column, col_buf *out) {
     if (column->parent->parent) {
         print_column_name(column->parent, out);

@@ -324,8 +324,20 @@ static col_status plan_scan(planner *p) {
     return p->arguments && !query->options.no_pushdown ? try_statistics(p) : COL_OK;
 }
 
+/* Only the schema tells whether "t.x" is a column of the table t, or a field of the struct t. */
+static col_status open_partitions(col_query *query, const col_syntax *where, col_error *err) {
+    const char *alias = query->statement.select.table_alias;
+    const col_syntax *bare = where;
+    COL_TRY(drop_table_alias(&query->arena, alias, &bare, err));
+    COL_TRY(query_open_input(query, bare, err));
+    const col_type *namesake = bare == where ? NULL : type_field(query->schema, str_from(alias));
+    if (!namesake || namesake->kind != KIND_STRUCT) return COL_OK;
+    query_close_input(query);
+    return query_open_input(query, where, err);
+}
+
 static col_status plan_with(col_query *query, const col_syntax *partition_filter, col_error *err) {
-    COL_TRY(query_open_input(query, partition_filter, err));
+    COL_TRY(open_partitions(query, partition_filter, err));
     planner p = {query, &query->arena, {.schema = query->schema}, .err = err};
     query->step_count = 0;
     COL_TRY(select_resolve(p.arena, &query->statement.select, query->schema, &query->select, err));
@@ -338,7 +350,8 @@ static col_status plan_with(col_query *query, const col_syntax *partition_filter
 }
 
 col_status query_plan(col_query *query, col_error *err) {
-    const col_syntax *filter = query->options.no_pushdown ? NULL : query->statement.select.where;
+    /* Even without pushdown, since the files that are opened decide the columns' types. */
+    const col_syntax *filter = query->statement.select.where;
     col_error first;
     col_status status = plan_with(query, filter, &first);
     /* The filter may use an alias, or the rest a column that only the files left out have. */

@@ -94,6 +94,21 @@ col_status col_query_stream(const char *sql, const col_query_options *options,
 
 /* ---- As text ---- */
 
+static col_status require_distinct_names(col_query *query, col_error *err) {
+    const col_type *schema = query->source->schema;
+    const char **names;
+    ARENA_ARRAY(names, &query->arena, schema->child_count, err);
+    for (size_t i = 0; i < schema->child_count; i++) names[i] = schema->children[i].name;
+    sort_names(names, schema->child_count);
+    for (size_t i = 1; i < schema->child_count; i++)
+        if (strcmp(names[i - 1], names[i]) == 0)
+            return col_fail(err, COL_EINVAL,
+                            "two columns are named \"%s\", but a JSON object holds a key only "
+                            "once; rename one with AS",
+                            names[i]);
+    return COL_OK;
+}
+
 static col_status print_result(result *r, const col_output *output, col_error *err) {
     col_query *query = &r->query;
     const col_query_options *options = &query->options;
@@ -107,12 +122,8 @@ static col_status print_result(result *r, const col_output *output, col_error *e
         return output_write(output, r->document.data, r->document.size, err);
     col_export_options export = {options->format, options->width, query->select.limit,
                                  query_fetch_threads(query), options->cancel};
-    COL_TRY(export_text(query->source, &export, output, err));
-    if (!query->text || query->select.limit != NO_LIMIT || !query->step_count) return COL_OK;
-
-    source_destroy(query->source); /* The text was read to its end: give its notices. */
-    query->source = NULL;
-    return text_finish(query->text, NULL, err);
+    if (options->format == COL_FORMAT_JSONL) COL_TRY(require_distinct_names(query, err));
+    return export_text(query->source, &export, output, err);
 }
 
 col_status col_query_print(const char *sql, const col_query_options *options,

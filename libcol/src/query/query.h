@@ -93,4 +93,5 @@ void print_analyze_statement(const char *path, const col_type *const *columns, s
 
 /* Moves a buffer's text into the arena and frees the buffer. NULL if either ran out of memory. */
 const char *text_keep(col_arena *arena, col_buf *text);
+void sort_names(const char **names, size_t count); /* By their bytes, whatever the locale. */
 void print_column_name(const col_type *column, col_buf *out); /* As SQL: st."a b" */

@@ -1,7 +1,7 @@
 /* What the names and ordinals in a SELECT's clauses stand for.
  *
  * Before grouping (WHERE, GROUP BY, an aggregate's argument) a column hides an alias of the same
- * name. After it (HAVING, ORDER BY) only the group keys do. A name alone in ORDER BY means the
+ * name. In HAVING and ORDER BY only the group keys do. A name alone in ORDER BY means the
  * output of that name, if there is one. */
 #include "query/statement.h"
 
@@ -75,6 +75,13 @@ static col_status resolve(const resolver *r, bool grouped, const col_syntax **sy
     return syntax_make(r->arena, node, operands, node->operand_count, syntax, r->err);
 }
 
+col_status drop_table_alias(col_arena *arena, const char *alias, const col_syntax **syntax,
+                            col_error *err) {
+    static const col_type no_columns = {KIND_STRUCT, FORM_STRUCT, .node_count = 1};
+    col_select select = {.table_alias = alias};
+    return resolve(&(resolver){arena, &no_columns, &select, 0, err}, false, syntax);
+}
+
 static bool is_ordinal(const col_syntax *syntax) {
     return syntax->kind == SYNTAX_LITERAL && syntax->literal.kind == COL_INTEGER;
 }
@@ -89,11 +96,11 @@ static col_status resolve_ordinal(const resolver *r, const char *clause,
     return COL_OK;
 }
 
-static col_status resolve_order(const resolver *r, bool grouped, const col_syntax **syntax) {
+static col_status resolve_order(const resolver *r, const col_syntax **syntax) {
     if (is_ordinal(*syntax)) return resolve_ordinal(r, "ORDER BY", syntax);
     const col_syntax *aliased;
     COL_TRY(find_alias(r, *syntax, &aliased));
-    if (!aliased) return resolve(r, grouped, syntax);
+    if (!aliased) return resolve(r, true, syntax);
     *syntax = aliased;
     return COL_OK;
 }
@@ -119,8 +126,13 @@ col_status select_resolve(col_arena *arena, const col_select *select, const col_
     *out = *select;
     ARENA_ARRAY(out->items, arena, select->item_count, err);
     for (size_t i = 0; i < select->item_count; i++) {
-        out->items[i] = select->items[i];
-        if (select->table_alias) COL_TRY(resolve(&r, false, &out->items[i].syntax));
+        col_select_item *item = &out->items[i];
+        *item = select->items[i];
+        if (!select->table_alias) continue;
+        COL_TRY(resolve(&r, false, &item->syntax));
+        if (!item->syntax && item->alias &&
+            names_match(str_from(item->alias), str_from(select->table_alias)))
+            item->alias = NULL; /* "t.*" is "*". */
     }
     COL_TRY(select_list_expand(arena, schema, &out->items, &out->item_count, err));
     r.alias_count = out->item_count;
@@ -136,11 +148,10 @@ col_status select_resolve(col_arena *arena, const col_select *select, const col_
     }
     COL_TRY(resolve(&r, true, &out->having));
 
-    bool grouped = select_is_grouped(out);
     ARENA_ARRAY(out->order, arena, select->order_count, err);
     for (size_t i = 0; i < select->order_count; i++) {
         out->order[i] = select->order[i];
-        COL_TRY(resolve_order(&r, grouped, &out->order[i].syntax));
+        COL_TRY(resolve_order(&r, &out->order[i].syntax));
     }
     return COL_OK;
 }

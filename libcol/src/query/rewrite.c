@@ -54,7 +54,7 @@ static col_status quote_operand(col_quoting *q, bool in_range, const col_syntax 
     return syntax_make(q->arena, &string, NULL, 0, operand, err);
 }
 
-col_status quote_numbers(col_quoting *q, const col_syntax **tree, col_error *err) {
+static col_status quote_tests(col_quoting *q, const col_syntax **tree, col_error *err) {
     const col_syntax *node = *tree, **operands;
     if (!node->operand_count) return COL_OK;
     bool is_test = tests_column(q, node);
@@ -63,6 +63,32 @@ col_status quote_numbers(col_quoting *q, const col_syntax **tree, col_error *err
     COL_TRY(copy_operands(q->arena, node, &operands, err));
     for (size_t i = 0; i < node->operand_count; i++)
         COL_TRY(is_test ? quote_operand(q, in_range, &operands[i], err)
-                        : quote_numbers(q, &operands[i], err));
+                        : quote_tests(q, &operands[i], err));
     return syntax_make(q->arena, node, operands, node->operand_count, tree, err);
+}
+
+static col_status quote_junction(col_quoting *q, const col_syntax **tree, col_error *err) {
+    const col_syntax *node = *tree, **operands;
+    size_t count = 0;
+    ARENA_ARRAY(operands, q->arena, 2 * node->operand_count, err);
+    for (size_t i = 0; i < node->operand_count; i++) {
+        const col_syntax *part = node->operands[i];
+        COL_TRY(quote_numbers(q, &part, err));
+        bool pair_joins_chain = part->kind == node->kind && node->operands[i]->kind != node->kind;
+        if (pair_joins_chain) operands[count++] = part->operands[0];
+        operands[count++] = pair_joins_chain ? part->operands[1] : part;
+    }
+    return syntax_make(q->arena, node, operands, count, tree, err);
+}
+
+/* Text that is no number passes `h >= '22'` and `h <> '22'`, so such a test keeps its original. */
+col_status quote_numbers(col_quoting *q, const col_syntax **tree, col_error *err) {
+    const col_syntax *node = *tree;
+    if (node->kind == SYNTAX_AND || node->kind == SYNTAX_OR) return quote_junction(q, tree, err);
+    COL_TRY(quote_tests(q, tree, err));
+    bool equates =
+        node->kind == SYNTAX_IN || (node->kind == SYNTAX_COMPARE && node->comparison == COL_EQ);
+    if ((equates && tests_column(q, node)) || syntax_equal(q->schema, node, *tree)) return COL_OK;
+    return syntax_make(q->arena, &(col_syntax){.kind = SYNTAX_AND},
+                       (const col_syntax *[]){node, *tree}, 2, tree, err);
 }

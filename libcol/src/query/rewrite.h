@@ -17,6 +17,7 @@ typedef struct {
     bool changes_order;     /* Such a test may now keep other rows, since lengths differ. */
 } col_quoting;
 
-/* Turns the whole numbers that a text column is compared with into strings of its width. */
+/* Turns the whole numbers that a text column is compared with into strings of its width. The
+ * result matches no row that the original does not. */
 COL_NODISCARD col_status quote_numbers(col_quoting *quoting, const col_syntax **tree,
                                        col_error *err);

@@ -57,3 +57,6 @@ COL_NODISCARD col_status statement_parse(col_arena *arena, col_str sql, col_stat
 COL_NODISCARD col_status select_resolve(col_arena *arena, const col_select *select,
                                         const col_type *schema, col_select *out, col_error *err);
 bool select_is_grouped(const col_select *select);
+/* Turns every "alias.x" into "x", for use before the schema is known. Either may be NULL. */
+COL_NODISCARD col_status drop_table_alias(col_arena *arena, const char *alias,
+                                          const col_syntax **syntax, col_error *err);

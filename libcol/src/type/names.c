@@ -45,7 +45,7 @@ col_status type_no_such_field(const col_type *parent, col_str name, col_error *e
         return col_fail(err, COL_EINVAL, "\"%s\" is no struct, so it has no field \"%.*s\"",
                         parent->name ? parent->name : "", STR_QUOTE(name));
     const char *nearest = NULL;
-    size_t least = SIZE_MAX;
+    size_t least = COL_MAX(2, name.len / 2) + 1; /* Anything further off is no misspelling. */
     for (uint32_t i = 0; i < parent->child_count; i++) {
         size_t distance = edit_distance(name, str_from(parent->children[i].name));
         if (distance >= least) continue;
