@@ -200,7 +200,7 @@ static inline uint64_t first_ends(uint64_t ends, size_t count) {
 /* Copies out the word at which each varint starts, for decoding as vectors later. It goes eight at
  * a time, so that the loop is predictable. */
 static inline void copy_varint_words(const uint8_t *in, uint64_t ends, size_t count, int64_t *out) {
-    uint64_t starts = ends << 1 | 1, last_byte = (uint64_t)1 << (bit_width(ends) - 1);
+    uint64_t starts = ends << 1 | 1, last_byte = (uint64_t)1 << (63 - __builtin_clzll(ends));
     for (size_t i = 0; i < count; i += 8)
 #pragma GCC unroll 8
         for (size_t k = i; k < i + 8; k++, starts &= starts - 1)
