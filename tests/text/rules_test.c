@@ -56,6 +56,7 @@ static const text_case separators[] = {
     {"one column with some commas", "q\nfoo\nbar, baz\nx\ny;z\n", "q:string", "foo\nbar, baz\nx\ny;z\n"},
     {"--decimal-mark is no separator", "price\n1,5\n2,25\n3,75\n", "price:double", "1.5\n2.25\n3.75\n", "", .with = {.header = COL_YES, .decimal_mark = ","}},
     {"--thousands-mark is no separator", "n\n950\n1,200\n3,400\n5,000\n", "n:bigint", "950\n1200\n3400\n5000\n", "", .with.thousands_mark = ","},
+    {"nor where it groups wrongly", "price\n1,5\n2,25\n3,75\n", "price:string", "1,5\n2,25\n3,75\n", .with = {.header = COL_YES, .thousands_mark = ","}},
     {"a mark that splits the header", "a,b\n1,5\n", AB, "1|5\n", .with.decimal_mark = ","},
     {"one quoted column", "q\n\"Doe, Jane\"\nRoe\n", "q:string", "Doe, Jane\nRoe\n"},
 };

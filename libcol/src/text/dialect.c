@@ -136,7 +136,7 @@ static bool has_only_decimal_commas(col_str head) {
     return true;
 }
 
-/* Whether the options name the comma as a mark, and the first line to hold one is such a number. */
+/* Whether the options name the comma as a mark, and the first line to hold one is a number. */
 static bool is_comma_a_mark(const sniffer *s, col_str head) {
     col_marks marks = s->text->rules.marks[POINT_MARKS];
     const char *start = memchr(head.ptr, ',', head.len), *end = start;
@@ -145,7 +145,9 @@ static bool is_comma_a_mark(const sniffer *s, col_str head) {
     while (start > head.ptr && start[-1] != s->line_end) start--;
     while (end < head.ptr + head.len && *end != '\r' && *end != '\n') end++;
     col_numeral numeral;
-    return numeral_scan(trim_spaces((col_str){start, (size_t)(end - start)}), marks, &numeral);
+    col_str line = trim_spaces((col_str){start, (size_t)(end - start)});
+    return numeral_scan(line, marks, &numeral) ||
+           numeral_scan(line, (col_marks){.point = ','}, &numeral);
 }
 
 static bool has_declared_width(const sniffer *s, const layout *l) {
