@@ -200,8 +200,8 @@ static col_batch counting_rows(const col_type *schema, size_t rows) {
     return (col_batch){rows, 1, column};
 }
 
-/* There are more rows than the queue holds, so the threads are still waiting when it is released.
- */
+/* There are more rows than the queue holds, so the threads are still waiting when it
+ * is released. */
 static void children_outlive_their_batch_and_stream(void **state) {
     (void)state;
     enum { BATCH = 4000, KEPT = 30 };

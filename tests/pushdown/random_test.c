@@ -1,6 +1,6 @@
 /* Random files, random predicates: the rows are the same with pushdown, without it, and in the
- * model, on each CPU target. COL_TEST_PREDICATES raises the count and COL_TEST_SEED picks others.
- */
+ * model, on each CPU target. COL_TEST_PREDICATES raises the count and COL_TEST_SEED
+ * picks others. */
 #include <fcntl.h>
 #include <float.h>
 #include <unistd.h>

@@ -187,8 +187,8 @@ static void fail_at_every_step(const struct commit_case *t, fault kind, long ste
         const char *path = prepare(t);
         col_status status = run(t, path, kind, step);
         bool now_new = is_new(t, path, step);
-        /* A full disk may refuse the rename that would undo a commit, which the message then says.
-         */
+        /* A full disk may refuse the rename that would undo a commit, which the message
+         * then says. */
         if (status == COL_OK || kind == FAIL_ONCE) assert_int_equal(now_new, status == COL_OK);
         if (!now_new) assert_no_temporaries(path);
         failures += status != COL_OK;

@@ -3,8 +3,8 @@
 
 #include "loaded.h"
 
-/* Just enough JSON for that file: the next scalar or bracket, with commas and colons passed over.
- */
+/* Just enough JSON for that file: the next scalar or bracket, with commas and colons
+ * passed over. */
 typedef struct {
     const char *at;
     col_buf token;

@@ -75,8 +75,8 @@ static void *carve(col_slab_pool *pool, size_t size) {
     return pool->slabs[0]->bytes + pool->used - size;
 }
 
-/* Carves `size` bytes, first adding a hold on the slab unless the newest hold is known to have it.
- */
+/* Carves `size` bytes, first adding a hold on the slab unless the newest hold is known to
+ * have it. */
 static void *carve_held(col_slab_pool *pool, col_hold **holds, size_t size) {
     size = round_up(size, LINE);
     bool fits = pool->count && size + LINE <= pool->slabs[0]->capacity - pool->used;

@@ -1,8 +1,8 @@
 /* Describes our types in Arrow's terms. */
 #include "batch/arrow.h"
 
-typedef struct { /* Shared by a tree of schemas, whose nodes may be moved and released one by one.
-                  */
+/* Shared by a tree of schemas, whose nodes may be moved and released one by one. */
+typedef struct {
     atomic_size_t references;
     col_arena arena;
     col_arrow_layout layout;

@@ -39,7 +39,7 @@ struct col_sink {
 };
 
 /* Drains the source, once. Of several failures, reports that of the earliest split, as one thread
- * would; the splits before it are still committed. threads is resolved already; cancel may be NULL.
- */
+ * would; the splits before it are still committed. threads is resolved already; cancel may
+ * be NULL. */
 COL_NODISCARD col_status pipeline_run(col_source *source, col_sink *sink, unsigned threads,
                                       const col_cancel *cancel, col_error *err);

@@ -30,8 +30,8 @@ typedef struct { /* Starts zeroed, and serves any codec. */
     void *zlib, *zstd;
 } col_decompressor;
 
-/* The most that `size` stored bytes can expand to, so that a small file cannot ask for much memory.
- */
+/* The most that `size` stored bytes can expand to, so that a small file cannot ask for
+ * much memory. */
 uint64_t decompress_bound(col_codec codec, uint64_t size);
 size_t compress_bound(size_t size);
 /* `out` has room for compress_bound(size) bytes. */

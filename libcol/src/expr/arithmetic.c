@@ -152,8 +152,8 @@ static bool try_remainders(const col_call *call, col_series dividends, col_serie
     return true;
 }
 
-/* An operand as 64-bit integers. Clears *fits unless its values do, as a wide decimal's mostly do.
- */
+/* An operand as 64-bit integers. Clears *fits unless its values do, as a wide decimal's
+ * mostly do. */
 static col_status narrow_operand(const col_call *call, size_t operand, col_series *out,
                                  bool *fits) {
     *out = call->in[operand];

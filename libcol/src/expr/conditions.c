@@ -2,8 +2,8 @@
 #include "expr/decimal.h"
 #include "expr/evaluate.h"
 
-/* ---- Membership of a set. These mark the rows that have an odd number of edges below them. ----
- */
+/* ---- Membership of a set. These mark the rows that have an odd number of edges below
+ * them. ---- */
 
 static col_i128 edge_integer(const col_compute_kernels *kernels, col_form form,
                              const col_edge *edge) {

@@ -45,8 +45,8 @@ static double position_of(const col_type *type, const col_stats *stats, const co
            timestamp_nanos(value->i128) / (double)NANOS_PER_SECOND;
 }
 
-/* The share of values below an edge that lies within the bounds. `one` is that of a single value.
- */
+/* The share of values below an edge that lies within the bounds. `one` is that of a
+ * single value. */
 static double share_below(const col_type *type, const col_stats *stats, const col_edge *edge,
                           double one) {
     double min = position_of(type, stats, &stats->min), max = position_of(type, stats, &stats->max);

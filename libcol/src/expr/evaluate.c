@@ -280,8 +280,8 @@ col_status expr_evaluate(col_evaluator *evaluator, col_arena *arena, const col_e
 }
 
 /* Keeps the rows for which the condition is true. Unlike an AND that yields a value, this is done
- * with a row once an operand is null for it. The operands go in the order that filter_bind gives.
- */
+ * with a row once an operand is null for it. The operands go in the order that
+ * filter_bind gives. */
 static col_status narrow(const col_frame *frame, const col_expr *expr, uint64_t *rows) {
     if (expr->kind == EXPR_AND) {
         for (int can_fail = 0; can_fail < 2; can_fail++)

@@ -1,5 +1,5 @@
-/* What a thread keeps between batches: scratch memory, and results for the entries of dictionaries.
- */
+/* What a thread keeps between batches: scratch memory, and results for the entries
+ * of dictionaries. */
 #include "base/hash.h"
 #include "expr/evaluate.h"
 

@@ -49,8 +49,8 @@ COL_NODISCARD col_status expr_source(col_source *input, const col_syntax *where,
                                      col_source **out, col_error *err);
 
 /* As expr_source, for expressions whose slot i is the input's column i. `where` may be NULL, and so
- * may `columns`, to pass on the input's. It borrows them and `schema`, which describes the result.
- */
+ * may `columns`, to pass on the input's. It borrows them and `schema`, which describes
+ * the result. */
 COL_NODISCARD col_status expr_bound_source(col_source *input, const col_expr *where,
                                            const col_expr *const *columns, const col_type *schema,
                                            col_source **out, col_error *err);

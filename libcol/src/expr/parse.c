@@ -1,5 +1,5 @@
-/* The grammar of expressions, by precedence climbing. docs/expressions.md describes the language.
- */
+/* The grammar of expressions, by precedence climbing. docs/expressions.md describes
+ * the language. */
 #include "base/limits.h"
 #include "expr/syntax.h"
 #include "type/calendar.h"

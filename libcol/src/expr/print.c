@@ -9,8 +9,8 @@ typedef struct {
     bool failed;
 } col_unbinder;
 
-/* Out of memory, these note it and give a stand-in, so that trees can be written as nested calls.
- */
+/* Out of memory, these note it and give a stand-in, so that trees can be written as
+ * nested calls. */
 static const col_syntax stand_in = {.kind = SYNTAX_LITERAL};
 
 static const col_syntax *unbind(col_unbinder *u, const col_expr *expr);

@@ -1,6 +1,6 @@
 /* Restating a set of values in a column's own type, exactly, so that indexes can be asked about it
- * and rows need no conversion: `price = 0.051` is empty, and `year(d) = 1994` is a range of dates.
- */
+ * and rows need no conversion: `price = 0.051` is empty, and `year(d) = 1994` is a range
+ * of dates. */
 #include "expr/bind.h"
 #include "type/calendar.h"
 #include "type/number.h"

@@ -1,8 +1,8 @@
 /* Bound expressions, as the files of this folder see them.
  *
  * Binding makes every conversion an explicit cast, and leaves conditions in a normal form: NOT is
- * pushed down to the tests, and all the tests of one operand against constants are one EXPR_WITHIN.
- */
+ * pushed down to the tests, and all the tests of one operand against constants are
+ * one EXPR_WITHIN. */
 #pragma once
 
 #include "expr/expr.h"

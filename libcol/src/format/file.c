@@ -8,8 +8,8 @@
 #include "base/limits.h"
 #include "format/internal.h"
 
-/* A local read costs little, and should stay in the cache; a callback's may be a network request.
- */
+/* A local read costs little, and should stay in the cache; a callback's may be a
+ * network request. */
 enum { LOCAL_READ_AHEAD = 1 << 17, CALLBACK_READ_AHEAD = 1 << 23 };
 
 static col_status open_regular(const char *path, int *fd, col_file_identity *identity,

@@ -96,8 +96,8 @@ bool sketch_merge(col_sketch *into, const col_sketch *other) {
  * needs no bias tables. Its term for saturated registers matters only past 10^13 values. */
 uint64_t sketch_estimate(const col_sketch *sketch) {
     if (!sketch->dense) return sketch->hash_count;
-    /* Four tallies side by side, since most neighbours have the same rank and would wait in turn.
-     */
+    /* Four tallies side by side, since most neighbours have the same rank and would wait
+     * in turn. */
     unsigned with_rank[TOP_RANK + 1] = {0}, lanes[TOP_RANK + 1][4] = {0};
 #pragma GCC unroll 4
     for (size_t i = 0; i < REGISTERS; i++) lanes[sketch->table.data[i]][i % 4]++;

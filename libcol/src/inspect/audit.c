@@ -87,8 +87,8 @@ bool stats_are_untrue(const col_type *column, const col_stats *claimed, const co
             counts_differ("the longest length", claimed->max_length, actual->max_length, why));
 }
 
-/* Counts the present row group in. Returns where to describe the lie if it is the first, or NULL.
- */
+/* Counts the present row group in. Returns where to describe the lie if it is the first,
+ * or NULL. */
 static col_buf *record_lie(col_lie *lie, size_t group) {
     if (lie->groups && lie->last_group == group) return NULL;
     lie->last_group = group;

@@ -62,8 +62,8 @@ static inline uint32_t *list_bits(uint32_t *out, uint64_t bits, uint32_t base, b
 }
 
 /* Keiser and Lemire, "Validating UTF-8 in Less Than One Instruction Per Byte": three nibbles of
- * each pair of bytes each name the faults that they allow, and a fault that all three name is real.
- */
+ * each pair of bytes each name the faults that they allow, and a fault that all three name
+ * is real. */
 enum {
     SHORT = 1,      /* A lead, then no continuation. */
     LONG = 2,       /* ASCII, then a continuation. */

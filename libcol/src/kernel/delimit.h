@@ -1,5 +1,5 @@
-/* Finding the cells of delimited text, 64 bytes at a time. Each reads COL_SLACK bytes past `size`.
- */
+/* Finding the cells of delimited text, 64 bytes at a time. Each reads COL_SLACK bytes
+ * past `size`. */
 #pragma once
 
 #include "kernel/cpu.h"

@@ -180,8 +180,8 @@ static const col_syntax *first_column(const col_syntax *syntax) {
     return found;
 }
 
-/* Of `lower(url) = 'x'` it is lower(url), which then serves any constant. Failing that, the test.
- */
+/* Of `lower(url) = 'x'` it is lower(url), which then serves any constant. Failing that,
+ * the test. */
 static const col_syntax *part_to_store(const adviser *a, const col_syntax *test) {
     bool compares = test->kind >= SYNTAX_COMPARE && test->kind <= SYNTAX_IN;
     if (!compares || a->tests->shape == SHAPE_TEXT_AS_NUMBER) return test;

@@ -107,8 +107,8 @@ col_status key_table_find(col_key_table *table, col_arena *scratch, const col_ba
     return COL_OK;
 }
 
-/* ---- Unpacking. Each takes one value off the front of a packed row, and says if it is one. ----
- */
+/* ---- Unpacking. Each takes one value off the front of a packed row, and says if it is
+ * one. ---- */
 
 static bool unpack_lone_string(const col_str *rest, col_str *out) {
     size_t escaped = rest->len && (uint8_t)rest->ptr[0] == ESCAPE;

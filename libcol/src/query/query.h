@@ -57,8 +57,8 @@ typedef struct {
     col_source *source; /* Of the last step that was started. */
 } col_query;
 
-/* input.c. Opens the statement's path, leaving out partitions that the filter, if any, rules out.
- */
+/* input.c. Opens the statement's path, leaving out partitions that the filter, if any,
+ * rules out. */
 COL_NODISCARD col_status query_open_input(col_query *query, const col_syntax *filter,
                                           col_error *err);
 COL_NODISCARD col_status query_open_table(col_query *query, col_error *err); /* Refuses text. */
@@ -76,8 +76,8 @@ COL_NODISCARD col_status statistics_answer(col_query *query, const col_aggregati
 /* sizing.c. Sets the `expected` of a STEP_GROUP whose threads are set, if sketches tell. */
 COL_NODISCARD col_status expect_groups(col_query *query, col_step *step, col_error *err);
 
-/* run.c. Leaves the result in query->source, but for its LIMIT. Grouping and sorting happen here.
- */
+/* run.c. Leaves the result in query->source, but for its LIMIT. Grouping and sorting
+ * happen here. */
 COL_NODISCARD col_status query_start(col_query *query, col_error *err);
 unsigned query_threads(const col_query *query);       /* As many as its input is worth. */
 unsigned query_fetch_threads(const col_query *query); /* For draining that source. */

@@ -228,8 +228,8 @@ static col_status skip_tags(col_column_reader *r, uint64_t count, uint64_t *by_t
     return COL_OK;
 }
 
-/* *count comes in as the entries to skip, and goes out as those of a struct's or list's children.
- */
+/* *count comes in as the entries to skip, and goes out as those of a struct's or
+ * list's children. */
 static col_status skip_own(col_read_context *c, col_column_reader *r, uint64_t *count,
                            uint64_t *by_tag, col_error *err) {
     const col_type *type = r->stored;

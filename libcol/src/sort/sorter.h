@@ -1,5 +1,5 @@
-/* One thread's share of a sort: it gathers rows, and makes a run of them when its memory is full.
- */
+/* One thread's share of a sort: it gathers rows, and makes a run of them when its memory
+ * is full. */
 #pragma once
 
 #include "sort/run.h"

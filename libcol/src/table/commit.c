@@ -1,5 +1,5 @@
-/* Committing: under the table's lock, take the cheapest step that makes the whole change at once.
- */
+/* Committing: under the table's lock, take the cheapest step that makes the whole change
+ * at once. */
 #include "table/commit.h"
 
 #include <errno.h>

@@ -92,8 +92,8 @@ static void print_table_name(const char *path, col_buf *out) {
 static void print_location(const char *path, col_buf *out) {
     buf_puts(out, "'file://");
     for (; *path; path++) {
-        /* Octal, because clients split scripts at ';' and substitute after '$' inside quotes too.
-         */
+        /* Octal, because clients split scripts at ';' and substitute after '$' inside
+         * quotes too. */
         if (is_control(*path) || strchr("'\\;$", *path))
             buf_printf(out, "\\%03o", (unsigned char)*path);
         else

@@ -162,8 +162,8 @@ static col_status finish(finisher *f, col_error *err) {
     COL_TRY(intent_load(&f->arena, f->table, &f->removals, err));
     COL_TRY(moves_plan(&f->arena, staged, f->table, &f->moves, err));
 
-    /* Removals come first: they make room on a full disk, and other engines never see a row twice.
-     */
+    /* Removals come first: they make room on a full disk, and other engines never see a
+     * row twice. */
     size_t count = PATH_COUNT(&f->removals);
     unsigned threads = threads_to_remove(f->threads, count);
     COL_TRY(threads_for(threads, count, remove_file, f, err));

@@ -141,8 +141,8 @@ static col_status follow_pending(walker *w, const char *table, const char *withi
     return walk_folder(w, &staged, err);
 }
 
-typedef struct { /* A folder's children, dealt out to threads that each fill a listing of their own.
-                  */
+/* A folder's children, dealt out to threads that each fill a listing of their own. */
+typedef struct {
     const walker *parent;
     const place *folder;
     const col_child *children;

@@ -2,8 +2,8 @@
  *
  *   length of the index (8 bytes) | index, a record | sketches
  *
- * A side file is only a cache: one that is missing, damaged or made for another file holds nothing.
- */
+ * A side file is only a cache: one that is missing, damaged or made for another file
+ * holds nothing. */
 #pragma once
 
 #include "format/file.h"

@@ -1,5 +1,5 @@
-/* The passes of a load: a sample to guess from, the load itself, and settling what it overturned.
- */
+/* The passes of a load: a sample to guess from, the load itself, and settling what
+ * it overturned. */
 #include "text/load.h"
 
 enum { SAMPLE_BYTES = 1 << 20, SAMPLE_BYTES_PER_COLUMN = 1 << 10, LARGEST_SAMPLE = 16 << 20 };

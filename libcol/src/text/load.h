@@ -80,8 +80,8 @@ typedef struct {
     col_example *examples;
 } col_text_column;
 
-typedef struct col_piece { /* Whole records of one input. A split is one piece, or some small ones.
-                            */
+/* Whole records of one input. A split is one piece, or some small ones. */
+typedef struct col_piece {
     struct col_piece *next, *next_in_split;
     size_t input;
     uint64_t start, end;
@@ -206,8 +206,8 @@ COL_NODISCARD col_status lanes_source(col_text *text, col_source **out, col_erro
 /* Runs a pass that yields nothing, over at most `splits` splits. */
 COL_NODISCARD col_status lanes_survey(col_text *text, size_t splits, col_error *err);
 
-/* ---- Messages. Those that return a status describe a failure; fail_at_line then places it. ----
- */
+/* ---- Messages. Those that return a status describe a failure; fail_at_line then places
+ * it. ---- */
 
 col_status fail_at_line(col_status status, int64_t line, col_error *err);
 col_status fail_utf8(const col_text *text, const char *at, col_error *err);

@@ -3,8 +3,8 @@
 
 #include "type/value.h"
 
-/* ---- Printing. Each needs NUMBER_TEXT_MAX bytes of room, adds no NUL, and returns the end. ----
- */
+/* ---- Printing. Each needs NUMBER_TEXT_MAX bytes of room, adds no NUL, and returns the
+ * end. ---- */
 
 enum { NUMBER_TEXT_MAX = 64 };
 

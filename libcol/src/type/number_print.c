@@ -51,8 +51,8 @@ static char *print_u128(char *out, col_u128 value) { /* At most 2^127. */
                         U64_DIGITS);
 }
 
-/* Puts a point before the last `scale` of the digits from `start` to `end`, with zeros as needed.
- */
+/* Puts a point before the last `scale` of the digits from `start` to `end`, with zeros
+ * as needed. */
 static char *insert_point(char *start, char *end, size_t scale) {
     size_t count = (size_t)(end - start);
     if (count > scale) {

@@ -77,8 +77,8 @@ static bool is_zone_name_char(char c) {
 }
 
 /* With no dots and no leading slash, a name cannot leave the folder. The capital rules out what
- * else the folder holds, such as "localtime", which would make values depend on the reader's zone.
- */
+ * else the folder holds, such as "localtime", which would make values depend on the
+ * reader's zone. */
 static bool is_zone_name(col_str name) {
     if (!name.len || name.len > ZONE_NAME_MAX || *name.ptr < 'A' || *name.ptr > 'Z') return false;
     take_while(&name, is_zone_name_char);
