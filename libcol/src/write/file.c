@@ -1,11 +1,9 @@
 /* Stringing sealed stripes together into a file. */
 #include "base/io.h"
+#include "write/flusher.h"
 #include "write/stripe.h"
 
-enum {
-    SMALL_WRITE = 1 << 16, /* Less than this is held back, so a small file takes one system call. */
-    SYNC_STEP = 1 << 20,
-};
+enum { SMALL_WRITE = 1 << 16 }; /* Less is held back, so a small file takes one system call. */
 
 typedef struct {
     col_tally tally;
@@ -20,7 +18,8 @@ struct col_file_writer {
     size_t partition_count;
 
     col_file_totals totals;
-    uint64_t written, syncing; /* Bytes given to the system, and those it was told to flush. */
+    uint64_t written; /* Bytes given to the system. */
+    col_flusher flusher;
     col_buf held;
     col_buf stripes, footer_checksums, stripe_stats;
     column_totals columns[];
@@ -37,7 +36,7 @@ col_status file_writer_new(const col_layout *layout, int fd, const col_partition
         calloc(1, sizeof *w + layout->schema->node_count * sizeof *w->columns);
     COL_TRY_ALLOC(w, err);
     w->layout = layout;
-    w->fd = fd;
+    w->fd = w->flusher.fd = fd;
     w->partition = partition;
     w->partition_count = partition_count;
     init_totals(w, layout->schema);
@@ -48,6 +47,7 @@ col_status file_writer_new(const col_layout *layout, int fd, const col_partition
 
 void file_writer_free(col_file_writer *w) {
     if (!w) return;
+    flusher_finish(&w->flusher, NULL);
     for (size_t i = 0; i < w->layout->schema->node_count; i++) {
         tally_free(&w->columns[i].tally);
         sketch_free(&w->columns[i].sketch);
@@ -81,10 +81,7 @@ static col_status put(col_file_writer *w, const col_buf *bytes, col_error *err) 
     COL_TRY(write_out(w, &w->held, err));
     w->held.size = 0;
     COL_TRY(write_out(w, bytes, err));
-    /* Whole steps only: the last page will be written to again, and would have to wait. */
-    uint64_t end = w->written / SYNC_STEP * SYNC_STEP;
-    if (end > w->syncing) io_start_sync(w->fd, w->syncing, end - w->syncing);
-    w->syncing = end;
+    flusher_advance(&w->flusher, w->written);
     return COL_OK;
 }
 
@@ -147,7 +144,7 @@ static col_status put_tail(col_file_writer *w, col_chunker *chunker, col_arena *
     COL_TRY(tail_encode(&tail, chunker, arena, &w->held, err));
     COL_TRY(write_out(w, &w->held, err));
     w->totals.bytes = w->written;
-    return COL_OK;
+    return flusher_finish(&w->flusher, err);
 }
 
 col_status file_writer_finish(col_file_writer *w, col_error *err) {

@@ -38,7 +38,8 @@ typedef struct {
 } col_file_totals;
 
 /* Writes to an empty file. Creating, syncing, closing and naming it are the caller's job. It
- * borrows the layout and the partition values. Calls must not overlap. */
+ * borrows the layout, the partition values and the descriptor until it is freed. Calls must not
+ * overlap. */
 typedef struct col_file_writer col_file_writer;
 COL_NODISCARD col_status file_writer_new(const col_layout *layout, int fd,
                                          const col_partition_value *partition,
