@@ -92,10 +92,13 @@ static void release(victim *v) {
     for (size_t i = 0; i < QUERIES; i++) buf_free(&v->sql[i]);
 }
 
-static const struct codec_case { const char *name; } codecs[] = {{"none"}, {"snappy"}};
+static const struct codec_case {
+    const char *name, *file;
+} codecs[] = {{"none", "none.orc"}, {"snappy", "snappy.orc"}};
 
 static void check_small_file(void **state) {
-    const char *codec = ((const struct codec_case *)*state)->name, *path = scratch_path(codec);
+    const struct codec_case *t = *state;
+    const char *codec = t->name, *path = scratch_path(t->file);
     const char *chosen_step = getenv("COL_FLIP_STEP");
     size_t step = chosen_step ? strtoul(chosen_step, NULL, 10) : 23;
     col_write_options options = COL_WRITE_OPTIONS_INIT;
@@ -111,7 +114,7 @@ static void check_small_file(void **state) {
         try_flip(&v, bit);
     report(&v, "flips");
     /* Three bytes are the least that say "ORC". Hive leaves empty files, so those open. */
-    for (size_t length = size - 1; length >= 3; length -= COL_MIN(step, length)) {
+    for (size_t length = size - 1; length >= 3; length -= length < 2 * step + 3 ? 1 : step) {
         assert_int_equal(ftruncate(v.fd, (off_t)length), 0);
         question(&v, "a cut at", length);
     }

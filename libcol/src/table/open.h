@@ -13,7 +13,7 @@ COL_NODISCARD col_status table_open(const char *const *paths, size_t path_count,
 
 /* Whether a path is for table_open and not for the text reader: an ORC file, even a damaged one, a
  * directory, or a glob whose first match is either. Reads nothing from a pipe or a device. A
- * file of no bytes is judged by its name. */
+ * file named *.orc always is, since a cut can leave too little to tell it from text. */
 COL_NODISCARD col_status path_holds_orc(const char *path, bool *holds_orc, col_error *err);
 
 size_t table_partitions_left_out(const col_reader *reader); /* By the partition filter. */

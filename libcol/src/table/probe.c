@@ -20,12 +20,12 @@ static col_status looks_like_orc(int fd, uint64_t size, bool *is_orc, col_error 
     uint8_t head[PROBE_BYTES], tail[sizeof magic_field];
     size_t count = COL_MIN(size, sizeof head);
     *is_orc = false;
-    if (count < sizeof tail) return COL_OK;
+    if (count < 3) return COL_OK;
     COL_TRY(io_read_at(fd, 0, head, count, err));
     if (memcmp(head, "ORC", 3) == 0)
         for (size_t i = 0; i < count; i++)
             *is_orc |= head[i] < '\t' && head[i] != 1; /* Hive's ^A. */
-    if (*is_orc) return COL_OK;
+    if (*is_orc || size < sizeof tail) return COL_OK;
     COL_TRY(io_read_at(fd, size - sizeof tail, tail, sizeof tail, err));
     *is_orc = memcmp(tail, magic_field, sizeof tail - 1) == 0;
     return COL_OK;
@@ -70,9 +70,8 @@ col_status path_holds_orc(const char *path, bool *holds_orc, col_error *err) {
         if (errno == ENOENT && path_is_glob(path)) return glob_holds_orc(path, holds_orc, err);
         return col_fail_errno(err, errno, "%s: cannot open", path);
     }
-    if (S_ISREG(info.st_mode) && info.st_size > 0) return probe_file(path, holds_orc, err);
     *holds_orc = S_ISDIR(info.st_mode) || (S_ISREG(info.st_mode) && has_suffix(path, ".orc"));
-    return COL_OK;
+    return *holds_orc ? COL_OK : probe_file(path, holds_orc, err);
 }
 
 /* The last whole big-endian length in the sibling, or 0. */
