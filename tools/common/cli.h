@@ -10,6 +10,7 @@ enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
 
 /* Call first. Names the tool in messages, tunes the heap and takes over the signals. */
 void cli_start(const char *tool);
+void cli_tune_heap(void); /* A step of cli_start. */
 /* Call last, as `return cli_finish(status, &err)`: reports a failure, and gives the exit
  * status. After Ctrl-C or SIGTERM it ends the process by that signal, as shells expect. */
 int cli_finish(col_status status, const col_error *err);

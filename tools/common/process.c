@@ -1,8 +1,7 @@
-/* The life of a tool's process: its heap, its signals, its two outputs and its exit status. */
+/* The life of a tool's process: its signals, its two outputs and its exit status. */
 #include "common/cli.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -33,18 +32,9 @@ static void catch_signals(void) {
     sigaction(SIGXFSZ, &ignore, NULL);
 }
 
-/* By default glibc hands large blocks back at once, and the next stripe faults them in again. */
-static void keep_freed_memory(void) {
-#ifdef M_MMAP_THRESHOLD
-    mallopt(M_MMAP_THRESHOLD, 32 << 20); /* The most it allows. */
-    mallopt(M_TRIM_THRESHOLD, 256 << 20);
-    mallopt(M_TOP_PAD, 4 << 20);
-#endif
-}
-
 void cli_start(const char *tool) {
     tool_name = tool;
-    keep_freed_memory();
+    cli_tune_heap();
     cancel = col_cancel_new();
     if (!cancel) {
         cli_message("out of memory");

@@ -166,6 +166,7 @@ static col_status remove_most(col_arena *arena, const char *path, uint32_t threa
 }
 
 void directory_remove(const char *path, uint32_t threads) {
+    if (rmdir(path) == 0) return; /* As a stage is, once its file is published. */
     col_arena arena = {0};
     col_buf folders = {0}, trees = {0};
     if (threads != 1) (void)remove_most(&arena, path, threads, &folders, &trees);
