@@ -115,6 +115,12 @@ typedef struct {
  * it cannot drive a terminal. */
 COL_API col_status col_write_printable(const char *text, const col_output *output, col_error *err);
 
+typedef struct { /* A figure for people to read, whatever the locale. */
+    char text[32];
+} col_label;
+COL_API col_label col_label_count(uint64_t count); /* "1,724,264" */
+COL_API col_label col_label_bytes(uint64_t bytes); /* "812 B", "23.4 MB": powers of 1000. */
+
 /* Hears how a job is going. Either callback may be NULL; they are called as col_output's is. */
 typedef struct {
     void (*notice)(void *context, const char *message); /* A decision the user should know of. */
@@ -176,8 +182,8 @@ typedef struct {
     /* Bytes that a file's metadata, or one thread of a scan, may take. Needing more fails with
      * COL_ELIMIT. Default: 4 GiB. */
     uint64_t memory_limit;
-    /* Partitions that this rules out are left out of the reader, and their files never opened.
-     * It filters no rows: give it to the scan as well. */
+    /* Partitions that this rules out are left out of the reader, and at most two of their files
+     * are opened, for the columns' types. It filters no rows: give it to the scan as well. */
     const col_filter *partition_filter;
 } col_read_options;
 #define COL_READ_OPTIONS_INIT COL_OPTIONS_INIT(col_read_options)
@@ -299,8 +305,8 @@ typedef struct {
     const char *bloom;    /* "COL[:FPP],..." */
     double fpp;           /* Default: 0.01. */
     uint32_t no_index;
-    uint32_t threads; /* Default: one per core. */
-    uint64_t memory_limit;
+    uint32_t threads;      /* Default: one per core, as far as they fit the memory. */
+    uint64_t memory_limit; /* Default: 512 MiB, or none if threads is set. */
     const char *select, *where;
     const char *sort_by;      /* "COL[:desc],..." */
     const char *partition_by; /* "COL[=VALUE],..." */

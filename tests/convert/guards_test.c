@@ -2,8 +2,12 @@
 #include "convert/outputs.h"
 
 #include <glob.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "convert/load.h"
+#include "write/writer.h"
 
 typedef struct {
     const char *input; /* Lines of text, or a pattern, which is expanded as a shell would. */
@@ -74,6 +78,34 @@ static const struct guard_case {
     {"no rows replace nothing",
      {{one, "t", APPEND}, {"a,k\n", "t", REPLACE}},
      .rows = one,
+     .files = "* "},
+
+    {"overwriting a folder of unrelated files",
+     {{one, "a.orc"}, {"id\n1\n", "b.orc"}, {one, ".", OVERWRITE}},
+     COL_EEXIST,
+     "b.orc has other columns"},
+    {"overwriting a folder that holds one other file",
+     {{"a,k,more\n1,x,2\n", "a.orc"}, {one, ".", OVERWRITE}},
+     COL_EEXIST,
+     "a.orc has other columns"},
+    {"replacing a folder of unrelated files",
+     {{one, "a.orc"}, {"id\n1\n", "b.orc"}, {one, ".", REPLACE}},
+     COL_EEXIST,
+     "a.orc has other columns"},
+    {"replacing a folder of tables",
+     {{one, "t", APPEND}, {one, "backup", APPEND}, {two, ".", REPLACE}},
+     COL_EEXIST,
+     "not a partition's folder",
+     one},
+    {"overwriting files with the same columns",
+     {{one, "t", APPEND},
+      {"K,a\nx,1\n", "t/more.orc"},
+      {two, "t", {.mode = COL_OVERWRITE, .partition_by = "k"}}},
+     .rows = two,
+     .files = "k=x/* k=y/* "},
+    {"rewriting files that differ",
+     {{one, "t", APPEND}, {"id\n2\n", "t/z.orc"}, {"t", "t", OVERWRITE}},
+     .rows = "a,k,id\n1,x,\\N\n\\N,\\N,2\n",
      .files = "* "},
 
     {"rejects as the output by another name",
@@ -179,16 +211,47 @@ static void conflicting_files_are_not_overwritten(void **state) {
     write_file("t/broken.orc", damaged, sizeof damaged);
     assert_fails(run(overwrite, &err), COL_EEXIST, "not one table");
     assert_int_equal(unlink("t/orders.orc"), 0);
+    assert_fails(run(overwrite, &err), COL_EEXIST, "broken.orc");
+    assert_int_equal(rename("t/broken.orc", "t/part-0") | rename("t/customers.orc", "t/part-1"), 0);
     assert_ok(run(overwrite, &err));
     assert_string_equal(rows_of("t"), one);
 }
 
+static void threads_fit_the_memory(void **state) {
+    (void)state;
+    static const struct {
+        col_write_options options;
+        bool sorts;
+        size_t columns;
+        uint32_t least, most; /* Threads, of 64 cores. */
+    } loads[] = {{{0}, false, 6, 8, 10},
+                 {{0}, true, 6, 4, 5},
+                 {{0}, false, 2000, 2, 3},
+                 {{.stripe_size = 1 << 30}, false, 6, 2, 2},
+                 {{.threads = 64}, true, 2000, 64, 64},
+                 {{.memory_limit = (uint64_t)4 << 30}, false, 6, 64, 64},
+                 {{.threads = 64, .memory_limit = 128 << 20}, false, 2000, 1, 1}};
+    for (size_t i = 0; i < COL_COUNT(loads); i++) {
+        col_load load = {0};
+        col_write_options options = loads[i].options;
+        options.struct_size = sizeof options;
+        assert_ok(load_read_options(&load, &options, &err));
+        load.options.threads = 64;
+        load_budget(&load, loads[i].sorts, loads[i].columns);
+        assert_in_range(load.options.threads, loads[i].least, loads[i].most);
+        if (!options.stripe_size)
+            assert_int_equal(load.options.stripe_size, layout_stripe_size(&options));
+        load_end(&load, COL_OK, NULL);
+    }
+}
+
 int main(void) {
-    struct CMUnitTest tests[2 + COL_COUNT(cases)] = {
+    struct CMUnitTest tests[3 + COL_COUNT(cases)] = {
         cmocka_unit_test_setup(names_that_are_equal_as_numbers_stay_apart, enter_fresh_folder),
         cmocka_unit_test_setup(conflicting_files_are_not_overwritten, enter_fresh_folder),
+        cmocka_unit_test(threads_fit_the_memory),
     };
-    size_t count = 2;
+    size_t count = 3;
     ADD_CASES(tests, &count, cases, check_guard);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -142,6 +142,35 @@ static void a_writer_can_lose_the_race_to_create(void **state) {
     }
 }
 
+static void no_rows_spare_a_table_created_meanwhile(void **state) {
+    (void)state;
+    static const col_write_mode modes[] = {COL_REPLACE_PARTITIONS, COL_APPEND};
+    const char *rows = text_file("a\n1\n"), *orc = orc_of(rows);
+    for (size_t i = 0; i < COL_COUNT(modes); i++) {
+        const char *table = fresh_path("t");
+        col_writer *writer;
+        assert_ok(open_writer(orc, table, (col_write_options){.mode = modes[i]}, &writer, &err));
+        assert_ok(load_file(rows, table, (col_write_options){.mode = COL_APPEND}, &err));
+        assert_ok(col_writer_finish(writer, NULL, &err));
+        col_writer_close(writer);
+        assert_string_equal(rows_of(table), "a\n1\n");
+        assert_string_equal(files_below(table), "* ");
+    }
+}
+
+static void no_rows_must_fit_a_table_replaced_meanwhile(void **state) {
+    (void)state;
+    const char *orc = orc_of(text_file("a\n1\n")), *table = fresh_path("t");
+    const col_write_options append = {.mode = COL_APPEND}, overwrite = {.mode = COL_OVERWRITE};
+    col_writer *writer;
+    assert_ok(load_file(orc, table, append, &err));
+    assert_ok(open_writer(orc, table, append, &writer, &err));
+    assert_ok(load_file(text_file("b\n2\n"), table, overwrite, &err));
+    assert_fails(col_writer_finish(writer, NULL, &err), COL_EDATA, "no column \"a\"");
+    col_writer_close(writer);
+    assert_string_equal(rows_of(table), "b\n2\n");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(batches_and_streams_give_the_same_file),
@@ -149,6 +178,8 @@ int main(void) {
         cmocka_unit_test(wrong_options_fail_at_once),
         cmocka_unit_test(a_background_failure_reaches_the_caller),
         cmocka_unit_test(a_writer_can_lose_the_race_to_create),
+        cmocka_unit_test(no_rows_spare_a_table_created_meanwhile),
+        cmocka_unit_test(no_rows_must_fit_a_table_replaced_meanwhile),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

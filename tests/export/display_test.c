@@ -45,10 +45,10 @@ static void printable_text_keeps_its_lines(void **state) {
 
 static void figures_are_short(void **state) {
     (void)state;
-    assert_string_equal(display_count(1724264).text, "1,724,264");
-    assert_string_equal(display_bytes(999).text, "999 B");
-    assert_string_equal(display_bytes(999999).text, "1.0 MB");
-    assert_string_equal(display_bytes(UINT64_MAX).text, "18.4 EB");
+    assert_string_equal(col_label_count(1724264).text, "1,724,264");
+    assert_string_equal(col_label_bytes(999).text, "999 B");
+    assert_string_equal(col_label_bytes(999999).text, "1.0 MB");
+    assert_string_equal(col_label_bytes(UINT64_MAX).text, "18.4 EB");
     assert_string_equal(display_percent(0.125).text, "12.5%");
     assert_string_equal(display_percent(0.000312).text, "0.031%");
     assert_string_equal(display_percent(1).text, "100%");

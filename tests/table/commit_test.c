@@ -70,6 +70,13 @@ static void overwrites_only_tables(void **state) {
     assert_fails(store(path, COL_OVERWRITE, ROWS("2,b"), &err), COL_EEXIST, "people.csv");
     assert_string_equal(tree_of(path), "k=a/* k=a/people.csv");
 
+    const char *late = fresh_path();
+    early = staged(late, COL_OVERWRITE, ROWS("2,b"));
+    put_orc(text("%s/k=a/f", late), "n:int", "1");
+    put_orc(text("%s/k=b/f", late), "n:date", "2024-01-01");
+    assert_fails(txn_commit(early, NULL, &err), COL_EEXIST, "not one table");
+    txn_close(early);
+
     const char *warehouse = fresh_directory();
     assert_ok(store(text("%s/sales", warehouse), COL_CREATE, ROWS("1,a"), &err));
     assert_fails(store(warehouse, COL_OVERWRITE, ROWS("2,b"), &err), COL_EEXIST, "sales");

@@ -68,9 +68,8 @@ static col_status plan_columns(stager *s, content what, col_error *err) {
 static col_status write_staged_file(stager *s, col_error *err) {
     int fd;
     bool only_schema = s->partition_count && stripe_builder_rows(s->builder) == 0;
-    COL_TRY(only_schema
-                ? txn_create_schema_file(s->txn, &fd, err)
-                : txn_create_file(s->txn, s->partition, s->partition_count, &fd, NULL, err));
+    COL_TRY(only_schema ? txn_create_schema_file(s->txn, &fd, err)
+                        : txn_create_file(s->txn, s->partition, s->partition_count, &fd, err));
     col_file_writer *writer = NULL;
     col_status status =
         file_writer_new(&s->layout, fd, s->partition, s->partition_count, &writer, err);

@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <utime.h>
 
 #include "fixture.h"
 
@@ -195,6 +196,26 @@ static void finds_a_filters_column_in_pruned_files(void **state) {
     col_reader_close(reader);
 }
 
+static void a_filter_keeps_the_newest_files_types(void **state) {
+    (void)state;
+    static const struct {
+        const char *newest, *rows, *schema;
+    } tables[] = {{"n:bigint,added:int", "2,2", "n:bigint,added:int,k:bigint"},
+                  {"added:int,n:date", "2,2024-01-01", "n:int,k:bigint"}};
+    for (size_t i = 0; i < COL_COUNT(tables); i++) {
+        const char *path = fresh_directory();
+        put_orc(text("%s/k=2/f", path), tables[i].newest, tables[i].rows);
+        for (int k = 1; k <= 3; k += 2) {
+            put_orc(text("%s/k=%d/f", path, k), "n:int", "1");
+            assert_int_equal(utime(text("%s/k=%d/f", path, k), &(struct utimbuf){1, 1}), 0);
+        }
+        col_reader *reader = open_reader(path, "k = 1");
+        assert_string_equal(schema_of(reader), tables[i].schema);
+        assert_int_equal(reader->file_count, 1);
+        col_reader_close(reader);
+    }
+}
+
 static void stops_at_the_flushed_length(void **state) {
     (void)state;
     const char *directory = fresh_directory(), *path = text("%s/f", directory);
@@ -315,6 +336,7 @@ int main(void) {
         cmocka_unit_test(our_partitions_come_back_as_written),
         cmocka_unit_test(a_moved_file_takes_its_new_folders_value),
         cmocka_unit_test(finds_a_filters_column_in_pruned_files),
+        cmocka_unit_test(a_filter_keeps_the_newest_files_types),
         cmocka_unit_test(stops_at_the_flushed_length),
         cmocka_unit_test(joins_paths_in_order),
         cmocka_unit_test(an_expanded_glob_keeps_its_partition_columns),

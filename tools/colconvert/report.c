@@ -17,8 +17,8 @@ void show_progress(void *context, uint64_t rows, uint64_t bytes_done, uint64_t b
         (void)snprintf(percent, sizeof percent, "%3.0f%%  ",
                        100 * (double)bytes_done / (double)bytes_total);
     (void)snprintf(line, sizeof line, "%s%s rows%s%s %s, %.1f s", percent,
-                   cli_count_text(rows).text, bytes_done ? ", " : "",
-                   bytes_done ? cli_size_text(bytes_done).text : "",
+                   col_label_count(rows).text, bytes_done ? ", " : "",
+                   bytes_done ? col_label_bytes(bytes_done).text : "",
                    bytes_done ? "read" : "written", now - p->started);
     cli_status_line(line);
 }
@@ -30,7 +30,7 @@ typedef struct {
 /* "1 row", "2,000 rows" */
 static phrase counted(uint64_t count, const char *noun) {
     phrase out;
-    (void)snprintf(out.text, sizeof out.text, "%s %s%s", cli_count_text(count).text, noun,
+    (void)snprintf(out.text, sizeof out.text, "%s %s%s", col_label_count(count).text, noun,
                    count == 1 ? "" : "s");
     return out;
 }
@@ -46,14 +46,14 @@ static void show_schema(const char *schema) {
 void show_summary(const command *c, const col_write_summary *s, double seconds) {
     cli_message("wrote %s to %s", counted(s->rows, "row").text, c->output);
     show_schema(s->schema);
-    cli_message("  size:   %s in, %s out (%s%s%s, %s)", cli_size_text(s->input_bytes).text,
-                cli_size_text(s->output_bytes).text,
+    cli_message("  size:   %s in, %s out (%s%s%s, %s)", col_label_bytes(s->input_bytes).text,
+                col_label_bytes(s->output_bytes).text,
                 s->partitions ? counted(s->partitions, "partition").text : "",
                 s->partitions ? ", " : "", counted(s->files, "file").text,
                 counted(s->stripes, "stripe").text);
     cli_message("  speed:  %.2f s, %s/s, %s rows/s", seconds,
-                cli_size_text((uint64_t)((double)s->input_bytes / seconds)).text,
-                cli_count_text((uint64_t)((double)s->rows / seconds)).text);
+                col_label_bytes((uint64_t)((double)s->input_bytes / seconds)).text,
+                col_label_count((uint64_t)((double)s->rows / seconds)).text);
     if (s->rows_rejected && c->salvage)
         cli_message("  lost:   %s", counted(s->rows_rejected, "row").text);
     if (s->lines_skipped) cli_message("  skipped: %s", counted(s->lines_skipped, "line").text);

@@ -75,8 +75,9 @@ static col_status print_totals(const dump_request *request, scan_totals totals, 
         return cli_printf(
             err, "{\"rows\": %" PRIu64 ", \"bytes_read\": %" PRIu64 ", \"seconds\": %.6f}\n",
             totals.rows, totals.bytes_read, seconds);
-    return cli_printf(err, "%s row%s in %.3f s, %s read\n", cli_count_text(totals.rows).text,
-                      totals.rows == 1 ? "" : "s", seconds, cli_size_text(totals.bytes_read).text);
+    return cli_printf(err, "%s row%s in %.3f s, %s read\n", col_label_count(totals.rows).text,
+                      totals.rows == 1 ? "" : "s", seconds,
+                      col_label_bytes(totals.bytes_read).text);
 }
 
 col_status time_scan(const dump_request *request, col_error *err) {

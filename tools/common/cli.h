@@ -46,12 +46,7 @@ void cli_notice(void *context, const char *message); /* For a col_listener. */
  * any message. */
 void cli_status_line(const char *text);
 
-typedef struct {
-    char text[32];
-} cli_text;
-cli_text cli_count_text(uint64_t count); /* "1,724,264" */
-cli_text cli_size_text(uint64_t bytes);  /* "12.3 MB", in powers of 1000 */
-double cli_seconds(void);                /* On a monotonic clock. */
+double cli_seconds(void); /* On a monotonic clock. */
 
 /* ---- Signals ---- */
 

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <time.h>
 #include <unistd.h>
 
 static const char *tool_name = "";
@@ -50,6 +51,12 @@ int cli_finish(col_status status, const col_error *err) {
     if (number && signal(number, SIG_DFL) != SIG_ERR) (void)raise(number);
     cli_message("%s", err->message);
     return EXIT_FAILED;
+}
+
+double cli_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
 const col_cancel *cli_cancel(void) {

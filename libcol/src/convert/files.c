@@ -12,7 +12,7 @@ typedef struct {
     col_load *load;
     const col_layout *layout;
     const col_partitions *partitions;
-    bool report_progress;
+    bool report_progress, is_placeholder;
     uint64_t rows_committed;
     output_file current; /* That of the last stripe committed. */
     atomic_uint_fast64_t files, rows, stripes, bytes;
@@ -35,7 +35,7 @@ static col_status open_file(output *o, const col_partition_value *partition, out
                         load->path, load->options.max_files);
     file->partition = partition;
     COL_TRY(txn_create_file(load->txn, partition, o->partitions->target->partition_count, &file->fd,
-                            NULL, err));
+                            err));
     return start_writer(o, file, err);
 }
 
@@ -89,7 +89,8 @@ static col_status open_empty_file(output *o, col_error *err) {
     col_txn *txn = o->load->txn;
     bool empties_partition = o->load->options.mode == COL_REPLACE_PARTITIONS &&
                              target->partition_count && !target->dynamic_count;
-    if (txn_existing(txn) && !empties_partition) return COL_OK;
+    o->is_placeholder = !empties_partition;
+    if (o->is_placeholder) txn_mark_placeholder(txn);
     if (!target->dynamic_count) return open_file(o, target->partition, &o->current, err);
     col_partition_value *nulls;
     ARENA_ARRAY(nulls, &o->load->arena, target->partition_count, err);
@@ -179,6 +180,7 @@ col_status files_write(col_load *load, const col_layout *layout, const col_parti
     if (status == COL_OK && !o.files) status = open_empty_file(&o, err);
     COL_TRY(close_file(&o, &o.current, status, err));
 
+    if (o.is_placeholder && txn_existing(load->txn)) o.files = o.bytes = 0;
     col_write_summary *summary = &load->summary;
     summary->rows = o.rows;
     summary->stripes = o.stripes;

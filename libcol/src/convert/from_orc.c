@@ -52,7 +52,7 @@ static col_status keep_partitioning(col_load *load, const col_reader *reader, co
     load->partition_spec_count = reader->constant_count;
     for (size_t i = 0; i < reader->constant_count; i++)
         load->partition_specs[i].name = reader->schema->children[reader->constant_columns[i]].name;
-    load_budget(load, reader->constant_count || load->sort_term_count);
+    load_budget(load, reader->constant_count || load->sort_term_count, 0);
     return COL_OK;
 }
 

@@ -24,7 +24,7 @@ col_status load_begin(col_load *load, const char *path, const col_write_options 
     col_txn_request request = {path,       o->mode,   load->partition_spec_count > 0,
                                o->threads, o->cancel, o->listener};
     COL_TRY(txn_begin(&request, &load->txn, err));
-    load_budget(load, will_sort(load));
+    load_budget(load, will_sort(load), 0);
     return COL_OK;
 }
 
@@ -108,6 +108,7 @@ static col_status write_rows(col_load *load, col_partitions *partitions, col_sou
                              bool stripe_sized, col_error *err) {
     const col_write_options *o = &load->options;
     const col_target *target = partitions->target;
+    load_budget(load, will_sort(load), target->schema->node_count - 1);
     col_layout layout;
     col_sort_request sort = {.limit = UINT64_MAX,
                              .memory_limit = load->sort_memory,
@@ -154,6 +155,10 @@ static col_status load_staged_rows(col_load *again, const col_load *first, col_e
 
 col_status load_commit_once_read(col_load *load, col_error *err) {
     col_status status = txn_commit(load->txn, NULL, err);
+    /* The staged rows say which partitions to replace, and so cannot ask for one to be emptied. */
+    if (load->options.mode == COL_REPLACE_PARTITIONS && load->summary.partitions &&
+        !load->summary.rows)
+        return status;
     for (bool outdated = status != COL_OK && txn_outdated(load->txn); outdated;) {
         col_load again = {0};
         status = load_staged_rows(&again, load, err);

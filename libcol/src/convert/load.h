@@ -15,6 +15,7 @@ typedef struct { /* Starts zeroed. */
     col_arena arena;
     const char *path;
     col_write_options options; /* With copies of its strings, and every default filled in. */
+    bool threads_chosen;       /* By the caller. */
     uint64_t sort_memory;
 
     const col_syntax *where; /* Or NULL; so too the list of items. */
@@ -51,5 +52,6 @@ col_status load_end(col_load *load, col_status status, col_write_summary *summar
 
 COL_NODISCARD col_status load_read_options(col_load *load, const col_write_options *options,
                                            col_error *err);
-/* Sets the threads, the stripe size and the sort's memory so that they fit the memory limit. */
-void load_budget(col_load *load, bool sorts);
+/* Sets the threads, the stripe size and the sort's memory so that they fit the memory limit. Call
+ * it again as more is known: that can only lower the threads. */
+void load_budget(col_load *load, bool sorts, size_t columns);

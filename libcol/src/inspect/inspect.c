@@ -154,7 +154,7 @@ static col_status inspect_paths(const char *const *paths, size_t path_count,
     COL_TRY(page_end(page, err));
     if (findings.count <= 1)
         return findings.count ? col_fail_corrupt(err, "%s", findings.first.message) : COL_OK;
-    return col_fail_corrupt(err, "%s faults; the first: %s", display_count(findings.count).text,
+    return col_fail_corrupt(err, "%s faults; the first: %s", col_label_count(findings.count).text,
                             findings.first.message);
 }
 

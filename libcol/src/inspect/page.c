@@ -12,8 +12,8 @@ void cell_print(const col_cell *cell, col_buf *out) {
     switch (cell->kind) {
     case CELL_TEXT: buf_puts(out, cell->text); break;
     case CELL_FLAG: buf_puts(out, cell->count ? "yes" : "no"); break;
-    case CELL_COUNT: buf_puts(out, display_count(cell->count).text); break;
-    case CELL_BYTES: buf_puts(out, display_bytes(cell->count).text); break;
+    case CELL_COUNT: buf_puts(out, col_label_count(cell->count).text); break;
+    case CELL_BYTES: buf_puts(out, col_label_bytes(cell->count).text); break;
     case CELL_SHARE: buf_puts(out, display_percent(cell->real).text); break;
     case CELL_RATIO: buf_printf(out, "%sx", display_fixed(cell->real, 1).text); break;
     case CELL_VALUE:

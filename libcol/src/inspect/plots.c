@@ -182,8 +182,8 @@ static void plot_verdicts(const col_report *report, const col_question *question
         }
     }
     begin_figure(page, question->title, "");
-    buf_printf(&page->out, "<em>%s of %s row groups survive</em>", display_count(left).text,
-               display_count(report->group_count).text);
+    buf_printf(&page->out, "<em>%s of %s row groups survive</em>", col_label_count(left).text,
+               col_label_count(report->group_count).text);
     begin_canvas(page, "verdicts");
     buf_append(&page->out, page->scratch.data, page->scratch.size);
     end_figure(page);

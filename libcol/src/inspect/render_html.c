@@ -55,7 +55,7 @@ static void html_end(col_page *page, const col_part *part) {
     if (page->rows > TABLE_ROWS)
         buf_printf(&page->out,
                    "<p>The first %s of %s rows. Text and JSON output have them all.</p>",
-                   display_count(TABLE_ROWS).text, display_count(page->rows).text);
+                   col_label_count(TABLE_ROWS).text, col_label_count(page->rows).text);
 }
 
 static void html_facts(col_page *page, const col_entry *entries, size_t count) {

@@ -202,7 +202,7 @@ static void note_columns(const col_report *report, col_page *page) {
               "Lookup reads: the share of row groups that min/max leave for a typical value.");
     if (report->sampled_groups && report->sampled_groups < report->group_count) {
         snprintf(note, sizeof note, "It is estimated from %s of them.",
-                 display_count(report->sampled_groups).text);
+                 col_label_count(report->sampled_groups).text);
         page_note(page, note);
     }
     for (size_t i = 0; i < report->column_count; i++) {

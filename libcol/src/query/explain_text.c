@@ -22,7 +22,7 @@ static void print_verbatim(printer *p, const char *prefix, const char *text) {
 }
 
 static void add_count(printer *p, uint64_t count, const char *noun) {
-    buf_printf(&p->line, "%s %s%s", display_count(count).text, noun, count == 1 ? "" : "s");
+    buf_printf(&p->line, "%s %s%s", col_label_count(count).text, noun, count == 1 ? "" : "s");
 }
 
 static void add_amount(printer *p, col_amount amount) {
@@ -31,7 +31,7 @@ static void add_amount(printer *p, col_amount amount) {
         return;
     }
     add_count(p, (uint64_t)fmin(amount.rows, 1e19), "row");
-    buf_printf(&p->line, ", %s", display_bytes((uint64_t)fmin(amount.bytes, 1e19)).text);
+    buf_printf(&p->line, ", %s", col_label_bytes((uint64_t)fmin(amount.bytes, 1e19)).text);
 }
 
 static void add_time(printer *p, const char *before, double milliseconds) {
@@ -123,7 +123,7 @@ static void print_levels(printer *p) {
         grid_cell(&grid, str_from(levels[level]));
         for (size_t i = 0; i < COL_COUNT(cells); i++)
             grid_cellf(&grid, "%s",
-                       (level == LEVEL_BYTES ? display_bytes : display_count)(cells[i]).text);
+                       (level == LEVEL_BYTES ? col_label_bytes : col_label_count)(cells[i]).text);
     }
     grid_print(&grid, p->out);
     grid_free(&grid);
@@ -135,12 +135,12 @@ static void print_funnel(printer *p) {
     buf_puts(p->out, "\nFUNNEL\n");
     print_levels(p);
     buf_printf(&p->line, "Row groups left: %s of %s.",
-               display_count(pruning_left(&funnel->levels[LEVEL_ROW_GROUPS])).text,
-               display_count(funnel->all_groups).text);
+               col_label_count(pruning_left(&funnel->levels[LEVEL_ROW_GROUPS])).text,
+               col_label_count(funnel->all_groups).text);
     if (e->analyzed)
         buf_printf(&p->line, " Read for nothing: %s. Bytes read: %s.",
-                   display_count(funnel->counters.row_groups_wasted).text,
-                   display_bytes(funnel->counters.bytes_read).text);
+                   col_label_count(funnel->counters.row_groups_wasted).text,
+                   col_label_bytes(funnel->counters.bytes_read).text);
     end_line(p, 2);
 }
 
@@ -161,7 +161,7 @@ static void print_condition(printer *p, const col_condition_report *condition) {
     add_count(p, condition->groups_removed, "row group");
     if (condition->groups_proven)
         buf_printf(&p->line, "; holds for every row in %s of those left",
-                   display_count(condition->groups_proven).text);
+                   col_label_count(condition->groups_proven).text);
     end_line(p, 4);
     for (size_t i = 0; i < condition->reasons.count; i++) {
         buf_printf(&p->line, "why no more: %s", condition->reasons.items[i]);

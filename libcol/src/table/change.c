@@ -1,5 +1,6 @@
 #include "table/change.h"
 
+#include "table/guard.h"
 #include "table/names.h"
 #include "table/partition.h"
 #include "table/table.h"
@@ -227,20 +228,35 @@ static col_status check_kept_files_fit(const planner *p, col_error *err) {
     return col_fail_within(err, status, "the rewritten files do not fit those that were not read");
 }
 
+/* The rows of a file that was read live on in the new ones. */
+static col_status check_removals_belong(const planner *p, col_error *err) {
+    if (p->change->removals.size == 0) return COL_OK;
+    col_reader *staged = NULL;
+    col_status status = open_view(p, VIEW_STAGED, &staged, err);
+    for (size_t i = 0; i < listing_count(p->table) && status == COL_OK; i++) {
+        const col_entry *entry = &listing_entries(p->table)[i];
+        if (paths_contain(&p->change->removals, entry->name) &&
+            !paths_contain(&p->read, entry->name))
+            status = guard_file(p->txn, entry, staged->schema, err);
+    }
+    col_reader_close(staged);
+    return status;
+}
+
 static col_status plan(planner *p, const col_reader *source, col_error *err) {
     const col_txn *txn = p->txn;
     col_write_mode mode = txn->request.mode;
-    if (mode == COL_OVERWRITE) COL_TRY(listing_must_be_table(p->table, err));
-    COL_TRY(list_staged_folders(p, err));
+    if (mode == COL_OVERWRITE) COL_TRY(guard_directory(txn, p->table, err));
+    if (mode == COL_OVERWRITE || !txn->is_placeholder || !listing_has_schema(p->table))
+        COL_TRY(list_staged_folders(p, err));
     if (mode != COL_APPEND) {
         if (source) COL_TRY(list_files_read(p, source, err));
         if (source && mode == COL_OVERWRITE) COL_TRY(check_keys_were_read(p, source, err));
         COL_TRY(choose_removals(p, err));
     }
-    if (txn->files.size == 0) return COL_OK;
-    if (mode != COL_OVERWRITE) return check_added_files_fit(p, err);
-    COL_TRY(check_kept_files_fit(p, err));
-    if (p->kept)
+    COL_TRY(mode == COL_OVERWRITE ? check_kept_files_fit(p, err) : check_added_files_fit(p, err));
+    COL_TRY(check_removals_belong(p, err));
+    if (mode == COL_OVERWRITE && p->kept)
         listener_notice(txn->request.listener, "%s keeps %zu of its files, which were not read",
                         txn->request.path, p->kept);
     return COL_OK;

@@ -16,7 +16,7 @@ struct col_txn {
     col_stage stage;
     const char *data;  /* The staged file or tree. */
     const char *token; /* Makes the names of our files unique. */
-    bool outdated;
+    bool is_placeholder, outdated;
 
     pthread_mutex_t mutex;     /* Guards the arena and what follows while files are created. */
     col_buf files;             /* Of a table, below `data`. */
@@ -28,6 +28,4 @@ struct col_txn {
  * directory to list; there may be a lock all the same, that of a table above. */
 COL_NODISCARD col_status txn_lock_table(col_txn *txn, col_lock *lock, col_listing *listing,
                                         bool *exists, col_error *err);
-/* Refuses to replace a directory that holds anything but a table. */
-COL_NODISCARD col_status listing_must_be_table(const col_listing *listing, col_error *err);
 COL_NODISCARD col_status txn_fail_exists(const col_txn *txn, col_error *err);

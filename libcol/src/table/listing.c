@@ -67,7 +67,8 @@ static col_status add_file(walker *w, const place *file, const struct stat *info
                            col_error *err) {
     if (!S_ISREG(info->st_mode))
         return col_fail_corrupt(err, "%s: not an ORC file, nor any regular file", file->path);
-    col_entry entry = {ENTRY_DATA, unfinished, file->path, w->base, file->name};
+    double modified = (double)info->st_mtim.tv_sec + (double)info->st_mtim.tv_nsec / 1e9;
+    col_entry entry = {ENTRY_DATA, unfinished, file->path, w->base, file->name, modified};
     if (has_prefix(path_name(file->name), SCHEMA_PREFIX)) entry.kind = ENTRY_SCHEMA;
     if (info->st_size == 0) entry.kind = ENTRY_EMPTY;
     buf_append(&w->listing->entries, &entry, sizeof entry);

@@ -16,6 +16,7 @@ typedef struct {
     const char *path; /* Where its bytes are now. */
     const char *base; /* The resolved directory that was listed, shared by all its entries. */
     const char *name; /* Below the base, as it is once no commit is pending. */
+    double modified;  /* In seconds. */
 } col_entry;
 
 typedef struct {      /* Starts zeroed. */

@@ -43,7 +43,7 @@ static col_status open_chosen_file(void *context, size_t index, col_error *err) 
                       o->entry_count <= MOST_FILES_KEPT_OPEN, &o->files[i], err);
 }
 
-static col_status learn_from(opener *o, const col_file *file, col_error *err) {
+static col_status learn_columns(opener *o, const col_file *file, col_error *err) {
     const col_type *schema = file->schema;
     if (schema_is_acid(schema)) return col_fail(err, COL_EUNSUPPORTED, ACID_REASON);
     if (o->stored.child_count && schema->child_count &&
@@ -54,6 +54,11 @@ static col_status learn_from(opener *o, const col_file *file, col_error *err) {
     COL_TRY(type_widen(&o->reader->arena, &o->stored, schema, err));
     if (o->stored.child_count > LIMIT_COLUMNS)
         return col_fail(err, COL_ELIMIT, "the table has more than %d columns", LIMIT_COLUMNS);
+    return COL_OK;
+}
+
+static col_status learn_from(opener *o, const col_file *file, col_error *err) {
+    COL_TRY(learn_columns(o, file, err));
     return partitioning_declare(&o->partitioning, file, err);
 }
 
@@ -95,6 +100,27 @@ static col_status open_sample(opener *o, col_error *err) {
         }
     if (status != COL_OK && err) *err = failure;
     return status;
+}
+
+/* Columns are added and widened as time goes on, so the newest file speaks for those left out. As
+ * its rows are not wanted, it is passed over if it is damaged or conflicts with the others. */
+static col_status consult_newest(opener *o, col_error *err) {
+    const col_entry *newest = NULL;
+    for (size_t i = 0; i < o->entry_count; i++)
+        if (o->partitioning.folder_of[i] && (!newest || o->entries[i].modified >= newest->modified))
+            newest = &o->entries[i];
+    if (!newest || o->files[newest - o->entries]) return COL_OK;
+
+    col_file *file = NULL;
+    col_type before = o->stored;
+    col_status status = entry_open(newest, memory_limit(o->options), false, &file, NULL);
+    if (status == COL_OK) status = learn_columns(o, file, NULL);
+    file_close(file);
+    if (status == COL_ENOMEM) return col_fail_memory(err);
+    if (status != COL_OK) o->stored = before;
+    col_reader *reader = o->reader;
+    return partitioning_schema(&o->partitioning, &o->stored, &reader->schema,
+                               &reader->constant_columns, err);
 }
 
 static size_t choose_unopened(opener *o, bool only_wanted) {
@@ -168,6 +194,7 @@ static col_status open_files(opener *o, col_error *err) {
                             open_chosen_file, o, err));
         COL_TRY(review(o, err));
     }
+    COL_TRY(consult_newest(o, err));
     return fill_reader(o, err);
 }
 

@@ -15,9 +15,12 @@ enum { PROBE_BYTES = 512 };
 
 /* Either end will do, since the other may be damaged. Text may start with "ORC" too ("ORCID,name"),
  * but has no control characters soon after, as the headers of ORC's chunks and runs do. */
-static col_status looks_like_orc(int fd, uint64_t size, bool *is_orc, col_error *err) {
+static col_status looks_like_orc(int fd, bool *is_orc, col_error *err) {
     static const char magic_field[] = "\x82\xf4\x03\x03ORC"; /* Then the postscript's length. */
     uint8_t head[PROBE_BYTES], tail[sizeof magic_field];
+    struct stat info;
+    if (fstat(fd, &info) != 0) return col_fail_errno(err, errno, "cannot read");
+    uint64_t size = (uint64_t)info.st_size;
     size_t count = COL_MIN(size, sizeof head);
     *is_orc = false;
     if (count < 3) return COL_OK;
@@ -31,14 +34,11 @@ static col_status looks_like_orc(int fd, uint64_t size, bool *is_orc, col_error 
     return COL_OK;
 }
 
+/* Of a regular file. */
 static col_status probe_file(const char *path, bool *is_orc, col_error *err) {
-    struct stat info;
-    *is_orc = false;
-    if (stat(path, &info) != 0) return col_fail_errno(err, errno, "%s: cannot open", path);
-    if (!S_ISREG(info.st_mode)) return COL_OK;
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0) return col_fail_errno(err, errno, "%s: cannot open", path);
-    col_status status = looks_like_orc(fd, (uint64_t)info.st_size, is_orc, err);
+    col_status status = looks_like_orc(fd, is_orc, err);
     close(fd);
     return status == COL_OK ? COL_OK : col_fail_within(err, status, "%s", path);
 }
@@ -64,14 +64,14 @@ static col_status glob_holds_orc(const char *glob, bool *holds_orc, col_error *e
 
 col_status path_holds_orc(const char *path, bool *holds_orc, col_error *err) {
     struct stat info;
-    *holds_orc = false;
-    if (strcmp(path, "-") == 0) return COL_OK;
+    *holds_orc = has_suffix(path, ".orc");
+    if (*holds_orc || strcmp(path, "-") == 0) return COL_OK;
     if (stat(path, &info) != 0) {
         if (errno == ENOENT && path_is_glob(path)) return glob_holds_orc(path, holds_orc, err);
         return col_fail_errno(err, errno, "%s: cannot open", path);
     }
-    *holds_orc = S_ISDIR(info.st_mode) || (S_ISREG(info.st_mode) && has_suffix(path, ".orc"));
-    return *holds_orc ? COL_OK : probe_file(path, holds_orc, err);
+    *holds_orc = S_ISDIR(info.st_mode);
+    return S_ISREG(info.st_mode) ? probe_file(path, holds_orc, err) : COL_OK;
 }
 
 /* The last whole big-endian length in the sibling, or 0. */

@@ -6,12 +6,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/limits.h"
 #include "table/commit.h"
+#include "table/guard.h"
 #include "table/intent.h"
 #include "table/names.h"
 #include "table/partition.h"
-#include "table/probe.h"
 #include "table/table.h"
 
 static bool adds_to_table(const col_txn *txn) {
@@ -48,59 +47,6 @@ col_status txn_lock_table(col_txn *txn, col_lock *lock, col_listing *listing, bo
     return COL_OK;
 }
 
-col_status listing_must_be_table(const col_listing *listing, col_error *err) {
-    static const char refusal[] = "will not replace a directory that holds more than a table";
-    if (listing->plain_folder)
-        return col_fail(err, COL_EEXIST, "%s: %s is not a partition's folder", refusal,
-                        listing->plain_folder);
-    for (size_t i = 0; i < listing_count(listing); i++) {
-        const col_entry *entry = &listing_entries(listing)[i];
-        col_status status = entry->kind == ENTRY_DATA ? file_must_be_orc(entry->path, err) : COL_OK;
-        if (status == COL_ECORRUPT) return col_fail_within(err, COL_EEXIST, "%s", refusal);
-        COL_TRY(status);
-    }
-    return COL_OK;
-}
-
-/* Opens the listed files as one table, if only to see that they are one. */
-static col_status try_opening(const col_txn *txn, const col_listing *listing, bool only_intact,
-                              col_error *err) {
-    col_listing chosen = {0};
-    col_status status = COL_OK;
-    for (size_t i = 0; i < listing_count(listing) && status == COL_OK; i++) {
-        const col_entry *entry = &listing_entries(listing)[i];
-        col_file *file = NULL;
-        if (only_intact) status = entry_open(entry, DEFAULT_READ_MEMORY, false, &file, err);
-        file_close(file);
-        if (status == COL_OK)
-            status = listing_add_entry(&chosen, entry, err);
-        else if (status != COL_ENOMEM && status != COL_EIO)
-            status = COL_OK;
-    }
-    col_reader *reader = NULL;
-    col_read_options options = {.threads = txn->request.threads};
-    if (status == COL_OK && listing_has_schema(&chosen))
-        status = table_open_listing(&chosen, txn->request.path, &options, &reader, err);
-    col_reader_close(reader);
-    listing_free(&chosen);
-    return status;
-}
-
-/* ORC files that conflict are several data sets. A table that is only damaged may be replaced. */
-static col_status check_replaceable(const col_txn *txn, const col_listing *listing,
-                                    col_error *err) {
-    COL_TRY(listing_must_be_table(listing, err));
-    col_error failure;
-    col_status status = try_opening(txn, listing, false, &failure);
-    if (status != COL_OK && status != COL_EDATA && status != COL_ENOMEM && status != COL_EIO)
-        status = try_opening(txn, listing, true, &failure);
-    if (status == COL_OK) return COL_OK;
-    if (err) *err = failure;
-    if (status != COL_EDATA) return status;
-    return col_fail_within(err, COL_EEXIST,
-                           "will not replace a directory whose files are not one table");
-}
-
 static col_status create_stage(col_txn *txn, const char *directory, bool shared, col_error *err) {
     COL_TRY(stage_create(&txn->stage, &txn->arena, directory, shared ? 0777 : 0700, err));
     COL_TRY_ALLOC(txn->data = path_join(&txn->arena, txn->stage.path, STAGE_DATA), err);
@@ -112,7 +58,7 @@ static col_status create_stage(col_txn *txn, const char *directory, bool shared,
 static col_status begin_table(col_txn *txn, col_lock *lock, col_listing *listing, col_error *err) {
     bool exists;
     COL_TRY(txn_lock_table(txn, lock, listing, &exists, err));
-    if (exists && txn->request.mode == COL_OVERWRITE) COL_TRY(check_replaceable(txn, listing, err));
+    if (exists && txn->request.mode == COL_OVERWRITE) COL_TRY(guard_directory(txn, listing, err));
     if (exists) stages_sweep(txn->target, txn->request.threads);
     if (adds_to_table(txn) && listing_has_schema(listing)) {
         col_read_options options = {.threads = txn->request.threads};
@@ -126,8 +72,6 @@ static col_status begin_table(col_txn *txn, col_lock *lock, col_listing *listing
 static col_status begin(col_txn *txn, col_error *err) {
     col_txn_request *request = &txn->request;
     COL_TRY_ALLOC(request->path = arena_strdup(&txn->arena, request->path), err);
-    if (request->mode > COL_REPLACE_PARTITIONS)
-        return col_fail(err, COL_EINVAL, "unknown write mode %u", request->mode);
     struct stat info;
     bool exists = stat(request->path, &info) == 0, is_directory = exists && S_ISDIR(info.st_mode);
     if (exists && !is_directory && !S_ISREG(info.st_mode))
@@ -155,7 +99,6 @@ static col_status begin(col_txn *txn, col_error *err) {
 
 col_status txn_begin(const col_txn_request *request, col_txn **out, col_error *err) {
     *out = NULL;
-    if (!request->path || !*request->path) return col_fail(err, COL_EINVAL, "no path to write to");
     col_txn *txn = malloc(sizeof *txn);
     COL_TRY_ALLOC(txn, err);
     *txn = (col_txn){.request = *request, .mutex = PTHREAD_MUTEX_INITIALIZER};
@@ -231,7 +174,7 @@ static col_status create_file(const char *path, int *fd, col_error *err) {
 }
 
 static col_status create_in_table(col_txn *txn, const col_partition_value *partition, size_t count,
-                                  const char *prefix, int *fd, const char **out, col_error *err) {
+                                  const char *prefix, int *fd, col_error *err) {
     if (count > LIMIT_TABLE_DEPTH)
         return col_fail(err, COL_ELIMIT, "more than %d partition columns", LIMIT_TABLE_DEPTH);
     col_buf folders = {0};
@@ -245,28 +188,26 @@ static col_status create_in_table(col_txn *txn, const col_partition_value *parti
     if (status == COL_OK && count && !make_folders(path, strrchr(path, '/')))
         status = col_fail_errno(err, errno, "cannot create the folder %.200s", text);
     buf_free(&folders);
-    *out = path;
     return status == COL_OK ? create_file(path, fd, err) : status;
 }
 
 col_status txn_create_file(col_txn *txn, const col_partition_value *partition,
-                           size_t partition_count, int *fd, const char **path, col_error *err) {
-    const char *created = txn->data;
-    *fd = -1;
-    COL_TRY_WITHIN(txn->is_table ? create_in_table(txn, partition, partition_count, DATA_PREFIX, fd,
-                                                   &created, err)
-                                 : create_file(created, fd, err),
+                           size_t partition_count, int *fd, col_error *err) {
+    COL_TRY_WITHIN(txn->is_table
+                       ? create_in_table(txn, partition, partition_count, DATA_PREFIX, fd, err)
+                       : create_file(txn->data, fd, err),
                    err, "%s", txn->request.path);
-    if (path) *path = created;
     return COL_OK;
 }
 
 col_status txn_create_schema_file(col_txn *txn, int *fd, col_error *err) {
-    const char *path;
-    *fd = -1;
-    COL_TRY_WITHIN(create_in_table(txn, NULL, 0, SCHEMA_PREFIX, fd, &path, err), err, "%s",
+    COL_TRY_WITHIN(create_in_table(txn, NULL, 0, SCHEMA_PREFIX, fd, err), err, "%s",
                    txn->request.path);
     return COL_OK;
+}
+
+void txn_mark_placeholder(col_txn *txn) {
+    txn->is_placeholder = true;
 }
 
 col_status txn_close_file(col_txn *txn, int fd, col_error *err) {
@@ -276,6 +217,7 @@ col_status txn_close_file(col_txn *txn, int fd, col_error *err) {
 
 col_status txn_reset(col_txn *txn, col_error *err) {
     txn->files.size = 0;
+    txn->is_placeholder = false;
     directory_remove(txn->data, txn->request.threads);
     if (txn->is_table && mkdir(txn->data, 0777) != 0)
         return col_fail_errno(err, errno, "%s: cannot start again", txn->request.path);

@@ -34,21 +34,23 @@ const char *txn_scratch_directory(const col_txn *txn);
 
 /* Creates an empty file in the partition with these values, outermost folder first. Files of one
  * partition are read in the order of their creation. Threads may call this at once. The caller
- * closes *fd with txn_close_file before committing. Until then it may open *path again, which
- * lives as long as the transaction; path may be NULL. */
+ * closes *fd with txn_close_file before committing. */
 COL_NODISCARD col_status txn_create_file(col_txn *txn, const col_partition_value *partition,
-                                         size_t partition_count, int *fd, const char **path,
-                                         col_error *err);
+                                         size_t partition_count, int *fd, col_error *err);
 /* A partitioned table with no rows has no folder to hold a file, and would lose its schema. Write
  * to this hidden file an ORC file with no rows, and with null for each partition value. */
 COL_NODISCARD col_status txn_create_schema_file(col_txn *txn, int *fd, col_error *err);
+/* Says that the one file is there only to give a new table its schema. If the table turns out to
+ * have one, adding to it checks that the file fits, and changes nothing. */
+void txn_mark_placeholder(col_txn *txn);
 /* Closes the descriptor even on failure. The commit does the syncing. */
 COL_NODISCARD col_status txn_close_file(col_txn *txn, int fd, col_error *err);
 /* Removes the files created so far, to start again. None may be open. */
 COL_NODISCARD col_status txn_reset(col_txn *txn, col_error *err);
 
-/* Syncs and publishes. On failure the output is as it was. `source` is the reader that the rows
- * came from, or NULL: if it lists files of this same table, no others are removed. */
+/* Syncs and publishes the files, of which there must be one at least. On failure the output is as
+ * it was. `source` is the reader that the rows came from, or NULL: if it lists files of this same
+ * table, no others are removed. */
 COL_NODISCARD col_status txn_commit(col_txn *txn, const col_reader *source, col_error *err);
 
 /* After a failed commit: NULL, unless the cause was that another writer had meanwhile given the

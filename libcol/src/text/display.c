@@ -135,7 +135,7 @@ void display_paragraph(col_str text, size_t indent, size_t hanging, size_t width
 
 /* ---- Figures ---- */
 
-col_label display_count(uint64_t count) {
+col_label col_label_count(uint64_t count) {
     char digits[NUMBER_TEXT_MAX];
     size_t length = (size_t)(print_u64(digits, count) - digits), at = 0;
     col_label label = {0};
@@ -160,7 +160,7 @@ col_label display_fixed(double value, unsigned decimals) {
     return label_fixed(value, decimals, "");
 }
 
-col_label display_bytes(uint64_t bytes) {
+col_label col_label_bytes(uint64_t bytes) {
     static const char *const units[] = {" B", " kB", " MB", " GB", " TB", " PB", " EB"};
     double size = (double)bytes;
     size_t unit = 0;

@@ -20,11 +20,5 @@ void display_paragraph(col_str text, size_t indent, size_t hanging, size_t width
 /* Writes the buffer and empties it, or reports that it ran out of memory. */
 COL_NODISCARD col_status output_flush(const col_output *output, col_buf *text, col_error *err);
 
-typedef struct { /* Returned by value, for use as printf("%s", display_count(n).text). */
-    char text[32];
-} col_label;
-
-col_label display_count(uint64_t count);                  /* "1,724,264" */
-col_label display_bytes(uint64_t bytes);                  /* "812 B", "23.4 MB" (powers of 1000) */
 col_label display_fixed(double value, unsigned decimals); /* "3.14" */
 col_label display_percent(double share);                  /* "12.5%", "0.031%", "100%" */

@@ -168,7 +168,7 @@ static col_status begin(col_exporter *e, col_error *err) {
 static col_status finish(col_exporter *e, col_error *err) {
     if (e->rows.format != COL_FORMAT_TABLE) return COL_OK;
     grid_print(&e->grid, &e->page);
-    buf_printf(&e->page, "(%s row%s)\n", display_count(e->rows_written).text,
+    buf_printf(&e->page, "(%s row%s)\n", col_label_count(e->rows_written).text,
                e->rows_written == 1 ? "" : "s");
     return output_flush(e->output, &e->page, err);
 }
