@@ -12,7 +12,9 @@ typedef struct {
 
 static bool goes_before(col_entry a, col_entry b, size_t depth) {
     if (a.prefix != b.prefix) return a.prefix < b.prefix;
-    return row_compare_keys(a.row, b.row, depth + 8) < 0;
+    depth = row_keys_part(a.row, b.row, depth + 8);
+    return depth < row_header(a.row).key_size &&
+           a.row[ROW_HEADER + depth] < b.row[ROW_HEADER + depth];
 }
 
 static void insertion_sort(range r) {
@@ -36,13 +38,6 @@ static bool continues(range r) {
     return row_header(r.entries[0].row).key_size > r.depth + 8;
 }
 
-static void fetch_prefixes(range r) {
-    for (size_t i = 0; i < r.count; i++) {
-        if (i + ROW_LOOKAHEAD < r.count) __builtin_prefetch(r.entries[i + ROW_LOOKAHEAD].row + 8);
-        r.entries[i].prefix = row_key_word(r.entries[i].row, r.depth);
-    }
-}
-
 static void sort_range(range r, col_entry *spare);
 
 /* Orders the range by its first digit that differs, and sorts every bucket but the largest. That
@@ -63,13 +58,8 @@ static range distribute(range r, uint64_t differing, col_entry *spare) {
         spare[ends[r.entries[i].prefix >> shift & mask]++] = r.entries[i];
     memcpy(r.entries, spare, r.count * sizeof *spare);
 
-    /* Small buckets break their ties row by row, which would wait for each in turn. */
-    bool rows_needed = r.count < FEW_ENTRIES * (mask + 1) && continues(r);
     range largest = {0};
-    for (size_t digit = 0, from = 0, asked = 0; digit <= mask; from = ends[digit++]) {
-        for (; rows_needed && asked < COL_MIN((size_t)ends[digit] + ROW_LOOKAHEAD, r.count);
-             asked++)
-            __builtin_prefetch(r.entries[asked].row + ROW_HEADER);
+    for (size_t digit = 0, from = 0; digit <= mask; from = ends[digit++]) {
         range bucket = {r.entries + from, ends[digit] - from, r.depth}, smaller = bucket;
         if (bucket.count > largest.count) {
             smaller = largest;
@@ -81,8 +71,6 @@ static range distribute(range r, uint64_t differing, col_entry *spare) {
 }
 
 static void sort_range(range r, col_entry *spare) {
-    range tied = {0};    /* The entries whose first prefix must be put back, */
-    uint64_t prefix = 0; /* and what it was. */
     while (r.count > FEW_ENTRIES) {
         uint64_t differing = differing_bits(r);
         if (differing) {
@@ -90,16 +78,12 @@ static void sort_range(range r, col_entry *spare) {
         } else if (!continues(r)) {
             r.count = 0; /* The keys are equal. */
         } else {
-            if (r.depth == 0) {
-                tied = r;
-                prefix = r.entries[0].prefix;
-            }
             r.depth += 8;
-            fetch_prefixes(r);
+            for (size_t i = 0; i < r.count; i++)
+                r.entries[i].prefix = row_key_word(r.entries[i].row, r.depth);
         }
     }
     insertion_sort(r);
-    for (size_t i = 0; i < tied.count; i++) tied.entries[i].prefix = prefix;
 }
 
 void entries_sort(col_entry *entries, col_entry *spare, size_t count) {

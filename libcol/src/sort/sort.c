@@ -9,10 +9,7 @@ enum {
     DEFAULT_SORT_MEMORY = 1 << 30,
     DEFAULT_SPLIT_BYTES = 1 << 20,
     SMALLEST_BUDGET = 64 << 10, /* Of one thread. */
-    SMALLEST_PAGE = 16 << 10,
-    LARGEST_PAGE = 256 << 10,
-    SMALLEST_FAN_IN = 8,
-    BATCH_ROWS = 2048,
+    BATCH_ROWS = 512,           /* They stay in the cache from column to column. */
     BATCH_CELLS = 1 << 18,
 };
 
@@ -21,7 +18,6 @@ typedef struct {
     col_arena arena;
     col_sorter *sorters; /* They own the runs. */
     size_t sorter_count;
-    col_spill merged; /* Runs made of other runs. */
     col_merge *merge;
     col_cut cut; /* Its rows are those that the limit still allows. */
 } sorted_source;
@@ -55,51 +51,15 @@ static col_status gather(sorted_source *sorted, col_source *input, const col_sor
     ARENA_NEW(sorted->sorters, &sorted->arena, threads, err);
     sorted->sorter_count = threads;
     for (size_t i = 0; i < threads; i++)
-        sorted->sorters[i] = (col_sorter){sorted->source.schema, request,
-                                          COL_MAX(request->memory_limit / threads, SMALLEST_BUDGET),
-                                          .spill.directory = request->scratch_directory};
+        sorted->sorters[i] =
+            (col_sorter){sorted->source.schema, request,
+                         .budget = COL_MAX(request->memory_limit / threads, SMALLEST_BUDGET)};
     sort_sink sink = {{.open = open_sorter, .consume = consume_rows}, sorted->sorters};
     if (request->limit) COL_TRY(pipeline_run(input, &sink.sink, threads, request->cancel, err));
     return threads_for(threads, threads, finish_sorter, sorted->sorters, err);
 }
 
 /* ---- Merging ---- */
-
-static col_status drain_merge(col_merge *merge, const col_sort_request *request, col_slice *slice,
-                              col_spill *spill, col_run *run, col_error *err) {
-    for (col_cut cut = {request->limit, .bytes = LARGEST_PAGE};;) {
-        COL_TRY(cancel_check(request->cancel, err));
-        COL_TRY(merge_take(merge, cut, slice, err));
-        size_t count = BUF_COUNT(&slice->entries, col_entry);
-        if (!count) return COL_OK;
-        COL_TRY(spill_write(spill, BUF_ITEMS(&slice->entries, col_entry), count, run, err));
-        cut.rows -= count;
-    }
-}
-
-/* Merges neighbouring runs until few enough are left to hold a page of each in memory. */
-static col_status reduce_runs(sorted_source *sorted, const col_sort_request *request, col_run *runs,
-                              size_t *count, size_t page_bytes, col_error *err) {
-    size_t fan_in = COL_MAX(request->memory_limit / page_bytes / 8, SMALLEST_FAN_IN);
-    sorted->merged.directory = request->scratch_directory;
-    for (size_t at = 0; *count > fan_in; at++) {
-        size_t width = COL_MIN(fan_in, *count - fan_in + 1);
-        if (at + width > *count) at = 0;
-        col_merge *merge;
-        col_slice slice = {0};
-        col_run run = {0};
-        col_status status = merge_open(runs + at, width, page_bytes, &merge, err);
-        if (status == COL_OK)
-            status = drain_merge(merge, request, &slice, &sorted->merged, &run, err);
-        slice_free(&slice);
-        merge_close(merge);
-        COL_TRY(status);
-        runs[at] = run;
-        memmove(runs + at + 1, runs + at + width, (*count - at - width) * sizeof *runs);
-        *count -= width - 1;
-    }
-    return COL_OK;
-}
 
 static col_status start_merge(sorted_source *sorted, const col_sort_request *request,
                               col_error *err) {
@@ -116,12 +76,10 @@ static col_status start_merge(sorted_source *sorted, const col_sort_request *req
         col_str own = buf_str(&sorted->sorters[i].runs);
         end = mempcpy(end, own.ptr, own.len);
     }
-    size_t page_bytes = COL_MAX(COL_MIN(request->memory_limit / 512, LARGEST_PAGE), SMALLEST_PAGE);
-    COL_TRY(reduce_runs(sorted, request, runs, &count, page_bytes, err));
     sorted->cut = (col_cut){request->limit, request->split_bytes, request->grouped};
     sorted->source.max_splits =
         request->grouped ? SIZE_MAX : value_bytes / request->split_bytes + 1;
-    return merge_open(runs, count, page_bytes, &sorted->merge, err);
+    return merge_open(runs, count, spill_page_bytes(request), &sorted->merge, err);
 }
 
 /* ---- The result ---- */
@@ -143,23 +101,23 @@ static col_status open_lane(col_source *source, void **out, col_error *err) {
 static col_status claim_slice(void *context, bool *claimed, col_error *err) {
     sorted_lane *lane = context;
     COL_TRY(merge_take(lane->sorted->merge, lane->sorted->cut, &lane->slice, err));
-    lane->sorted->cut.rows -= BUF_COUNT(&lane->slice.entries, col_entry);
+    lane->sorted->cut.rows -= BUF_COUNT(&lane->slice.rows, col_row);
     lane->rows_done = 0;
-    *claimed = lane->slice.entries.size > 0;
+    *claimed = lane->slice.rows.size > 0;
     return COL_OK;
 }
 
 static col_status next_rows(void *context, col_batch *out, col_error *err) {
     sorted_lane *lane = context;
     const col_type *schema = lane->sorted->source.schema;
-    size_t first = lane->rows_done, left = BUF_COUNT(&lane->slice.entries, col_entry) - first;
+    size_t first = lane->rows_done, left = BUF_COUNT(&lane->slice.rows, col_row) - first;
     size_t count = COL_MIN(left, COL_MIN(BATCH_CELLS / schema->node_count, BATCH_ROWS));
     *out = (col_batch){0};
     if (!count) return COL_OK;
     lane->rows_done += count;
     arena_reset(&lane->arena);
-    return rows_read(&lane->arena, schema, BUF_ITEMS(&lane->slice.entries, col_entry) + first,
-                     count, out, err);
+    return rows_read(&lane->arena, schema, BUF_ITEMS(&lane->slice.rows, col_row) + first, count,
+                     out, err);
 }
 
 static void close_lane(void *context) {
@@ -172,7 +130,6 @@ static void close_lane(void *context) {
 static void destroy_sorted(col_source *source) {
     sorted_source *sorted = (sorted_source *)source;
     merge_close(sorted->merge);
-    spill_close(&sorted->merged);
     for (size_t i = 0; i < sorted->sorter_count; i++) sorter_free(&sorted->sorters[i]);
     arena_free(&sorted->arena);
     free(sorted);

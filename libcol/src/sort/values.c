@@ -48,7 +48,7 @@ COL_INLINE void measure_own(col_vector vector, col_form form, col_span span, uin
             continue;
         }
         int64_t lead = lead_at(&vector, form, row);
-        sizes[i] += signed_size(lead);
+        sizes[i] += form == FORM_STR ? unsigned_size((uint64_t)lead) : signed_size(lead);
         if (form == FORM_I128) sizes[i] += unsigned_size(low_half_at(&vector, row));
         if (form == FORM_STR) sizes[i] += (uint64_t)lead;
     }
@@ -56,9 +56,9 @@ COL_INLINE void measure_own(col_vector vector, col_form form, col_span span, uin
 
 COL_INLINE uint8_t *put_bytes(uint8_t *at, col_str text) {
     if (text.len > SHORT_STRING) return mempcpy(at, text.ptr, text.len);
-    memcpy(at, text.ptr, ROW_HEADER);
-    for (size_t i = ROW_HEADER; i < text.len; i += ROW_HEADER)
-        memcpy(at + i, text.ptr + i, ROW_HEADER);
+    memcpy(at, text.ptr, ROW_OVERRUN);
+    for (size_t i = ROW_OVERRUN; i < text.len; i += ROW_OVERRUN)
+        memcpy(at + i, text.ptr + i, ROW_OVERRUN);
     return at + text.len;
 }
 
@@ -68,9 +68,14 @@ COL_INLINE void write_own(col_vector vector, col_form form, col_span span, uint8
             *at[i]++ = TAG_NULL_FIRST;
             continue;
         }
+        if (form == FORM_STR) {
+            col_str text = vector_string(&vector, row);
+            at[i] = put_bytes(put_unsigned(at[i], text.len, 0), text);
+            continue;
+        }
         uint8_t *end = put_signed(at[i], lead_at(&vector, form, row), 0);
         if (form == FORM_I128) end = put_unsigned(end, low_half_at(&vector, row), 0);
-        if (form == FORM_STR) end = put_bytes(end, vector_string(&vector, row));
+
         at[i] = end;
     }
 }
@@ -97,7 +102,7 @@ static col_status measure_elements(col_arena *scratch, const col_vector *lists, 
 
 /* Elements lie end to end, so each is padded to take the overrun of its last store. */
 static uint64_t padded(uint64_t element_size) {
-    return element_size + ROW_HEADER;
+    return element_size + ROW_OVERRUN;
 }
 
 col_status values_measure(col_arena *scratch, const col_vector *vector, col_span span,
@@ -206,13 +211,13 @@ static col_status read_children(col_arena *arena, const col_type *parent, const 
     return COL_OK;
 }
 
-col_status rows_read(col_arena *arena, const col_type *schema, const col_entry *entries,
-                     size_t count, col_batch *out, col_error *err) {
+col_status rows_read(col_arena *arena, const col_type *schema, const col_row *rows, size_t count,
+                     col_batch *out, col_error *err) {
     const uint8_t **at;
     ARENA_ARRAY(at, arena, count, err);
     for (size_t i = 0; i < count; i++) {
-        if (i + ROW_LOOKAHEAD < count) row_prefetch(entries[i + ROW_LOOKAHEAD].row);
-        at[i] = entries[i].row + ROW_HEADER + row_header(entries[i].row).key_size;
+        if (i + ROW_LOOKAHEAD < count) row_prefetch(rows[i + ROW_LOOKAHEAD]);
+        at[i] = rows[i] + ROW_HEADER + row_header(rows[i]).key_size;
     }
     *out = (col_batch){count, schema->child_count, NULL};
     return read_children(arena, schema, at, count, &out->columns, err);
