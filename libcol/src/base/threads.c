@@ -1,7 +1,5 @@
 #include "base/threads.h"
 
-#include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 
 #include "base/limits.h"
@@ -13,26 +11,47 @@ unsigned threads_resolve(uint32_t requested) {
     return COL_MAX(COL_MIN(requested, LIMIT_THREADS), 1);
 }
 
-typedef struct {
-    void (*work)(void *context);
-    void *context;
-} job;
-
-static void *run_job(void *argument) {
-    job *j = argument;
-    j->work(j->context);
+static void *run_thread(void *argument) {
+    col_thread *t = argument;
+    if (t->is_placed) sched_setaffinity(0, sizeof t->allowed, &t->allowed);
+    t->work(t->context);
     return NULL;
 }
 
+/* In a virtual machine, Linux takes an idle core for a busy one, and queues a new thread behind its
+ * parent for milliseconds. So the thread starts on any other core, and is then free to move. */
+static bool place_elsewhere(col_thread *t, pthread_attr_t *attributes) {
+    int here = sched_getcpu();
+    if (here < 0 || sched_getaffinity(0, sizeof t->allowed, &t->allowed) != 0) return false;
+    cpu_set_t others = t->allowed;
+    CPU_CLR((size_t)here, &others);
+    return CPU_COUNT(&others) &&
+           pthread_attr_setaffinity_np(attributes, sizeof others, &others) == 0;
+}
+
+bool thread_start(col_thread *t, void (*work)(void *context), void *context) {
+    *t = (col_thread){.work = work, .context = context};
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes) != 0) return false;
+    t->is_placed = place_elsewhere(t, &attributes);
+    bool started = pthread_create(&t->id, &attributes, run_thread, t) == 0;
+    pthread_attr_destroy(&attributes);
+    /* A sandbox may forbid the placing, and allow the thread. */
+    return started || (t->is_placed && pthread_create(&t->id, NULL, run_thread, t) == 0);
+}
+
+void thread_join(col_thread *t) {
+    pthread_join(t->id, NULL);
+}
+
 void threads_run(unsigned count, void (*work)(void *context), void *context) {
-    pthread_t threads[LIMIT_THREADS];
-    job j = {work, context};
+    col_thread *threads = count > 1 ? malloc((count - 1) * sizeof *threads) : NULL;
     unsigned started = 0;
-    while (started + 1 < COL_MIN(count, LIMIT_THREADS) &&
-           pthread_create(&threads[started], NULL, run_job, &j) == 0)
+    while (threads && started + 1 < count && thread_start(&threads[started], work, context))
         started++;
     work(context);
-    while (started) pthread_join(threads[--started], NULL);
+    while (started) thread_join(&threads[--started]);
+    free(threads);
 }
 
 typedef struct {

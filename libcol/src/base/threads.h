@@ -1,7 +1,22 @@
 /* Running work on several cores. Threads last for one call, so the library holds none when idle. */
 #pragma once
 
+#include <pthread.h>
+#include <sched.h>
+
 #include "base/base.h"
+
+typedef struct { /* Must stay in place until it is joined. */
+    pthread_t id;
+    void (*work)(void *context);
+    void *context;
+    cpu_set_t allowed;
+    bool is_placed;
+} col_thread;
+
+/* False if the system has no thread to give. */
+COL_NODISCARD bool thread_start(col_thread *thread, void (*work)(void *context), void *context);
+void thread_join(col_thread *thread);
 
 /* The count for a `threads` option: 0 means one per core that this process may use. */
 unsigned threads_resolve(uint32_t requested);

@@ -4,15 +4,14 @@
 
 enum { WRITEBACK_STEP = 1 << 20, SYNC_STEP = 4 << 20 };
 
-static void *sync_file(void *context) {
+static void sync_file(void *context) {
     col_flusher *f = context;
     f->status = io_sync(f->fd, &f->error);
     atomic_store(&f->done, true);
-    return NULL;
 }
 
 col_status flusher_finish(col_flusher *f, col_error *err) {
-    if (f->running) pthread_join(f->thread, NULL);
+    if (f->running) thread_join(&f->thread);
     f->running = false;
     if (f->status != COL_OK && err) *err = f->error;
     return f->status;
@@ -29,5 +28,5 @@ void flusher_advance(col_flusher *f, uint64_t written) {
     f->synced_bytes = written;
     atomic_store(&f->done, false);
     /* Without a thread, the final sync just has more to do. */
-    f->running = pthread_create(&f->thread, NULL, sync_file, f) == 0;
+    f->running = thread_start(&f->thread, sync_file, f);
 }

@@ -2,10 +2,9 @@
  * device's own cache then takes a tenth of the load's time to flush, with every core idle. */
 #pragma once
 
-#include <pthread.h>
 #include <stdatomic.h>
 
-#include "base/base.h"
+#include "base/threads.h"
 
 typedef struct { /* Starts with only `fd` set. */
     int fd;
@@ -13,7 +12,7 @@ typedef struct { /* Starts with only `fd` set. */
     uint64_t synced_bytes;  /* Those that the last background sync covers. */
     bool running;
     atomic_bool done;
-    pthread_t thread;
+    col_thread thread;
     col_status status;
     col_error error;
 } col_flusher;
