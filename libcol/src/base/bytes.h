@@ -27,6 +27,12 @@ static inline void str_copy_loose(void *to, col_str from) {
         memcpy(to, from.ptr, from.len);
 }
 
+/* 24 bytes, of which the first `count` are all ones and the rest zero. */
+static inline const uint8_t *leading_mask(size_t count) {
+    static const uint64_t words[6] = {UINT64_MAX, UINT64_MAX, UINT64_MAX};
+    return (const uint8_t *)words + 24 - count;
+}
+
 static inline unsigned bit_width(uint64_t value) {
     return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
 }

@@ -61,15 +61,12 @@ static bool encode_round(col_dictionary *d, const col_str *strings, size_t count
  * general hash does, is mispredicted all the time. Returns how many strings it knew. */
 static size_t encode_recent(col_dictionary *d, const col_str *strings, size_t count,
                             uint32_t *codes, recent_entry *missed, recent_entry **place) {
-    static const uint8_t masks[2 * SHORT_WORDS * 8] = {255, 255, 255, 255, 255, 255, 255, 255,
-                                                       255, 255, 255, 255, 255, 255, 255, 255,
-                                                       255, 255, 255, 255, 255, 255, 255, 255};
     recent_entry *recent = BUF_ITEMS(&d->recent, recent_entry);
     for (size_t i = 0; i < count; i++) {
         col_str s = strings[i];
         *place = NULL;
         if (s.len > sizeof missed->words) return i;
-        const uint8_t *mask = masks + sizeof missed->words - s.len;
+        const uint8_t *mask = leading_mask(s.len);
         uint64_t a = load_u64(s.ptr) & load_u64(mask), b = load_u64(s.ptr + 8) & load_u64(mask + 8);
         uint64_t c = load_u64(s.ptr + 16) & load_u64(mask + 16);
         recent_entry *e = &recent[(a + 3 * b + 5 * c) * 0x9e3779b97f4a7c15 >> (64 - RECENT_BITS)];

@@ -48,19 +48,30 @@ void tally_count(col_tally *tally, uint64_t count, uint64_t sum) {
     tally->stats.sum.i128 += sum;
 }
 
-/* The first eight bytes as a number that sorts as they do. */
-static inline uint64_t leading_bytes(const char *bytes, size_t size) {
-    return __builtin_bswap64(load_u64(bytes) & low_bits(8 * COL_MIN(size, 8)));
+/* The first sixteen bytes, padded with zeros, as a number that sorts as they do. */
+static inline col_u128 leading_bytes(col_str s) {
+    const uint8_t *mask = leading_mask(COL_MIN(s.len, 16));
+    return (col_u128)__builtin_bswap64(load_u64(s.ptr) & load_u64(mask)) << 64 |
+           __builtin_bswap64(load_u64(s.ptr + 8) & load_u64(mask + 8));
 }
 
-/* Most strings differ from a bound within a word or two, and a call to memcmp costs far more. */
-static inline bool str_before(col_str a, col_str b) {
-    for (size_t at = 0, shared = COL_MIN(a.len, b.len); at < shared; at += 8) {
-        uint64_t x = leading_bytes(a.ptr + at, shared - at);
-        uint64_t y = leading_bytes(b.ptr + at, shared - at);
-        if (x != y) return x < y;
+/* Moves the bounds out to the strings, and returns the length of the longest. */
+static size_t widen_bounds(col_str *min, col_str *max, const col_str *strings, size_t count) {
+    size_t longest = 0;
+    for (const col_str *s = strings, *end = strings + count; s < end; s++) {
+        /* Most strings lie between the bounds by their leading bytes alone. */
+        col_u128 low = leading_bytes(*min), span = leading_bytes(*max) - low;
+        low += span != 0;
+        span -= span != 0;
+        for (; s < end && leading_bytes(*s) - low < span; s++) longest = COL_MAX(longest, s->len);
+        if (s == end) break;
+        longest = COL_MAX(longest, s->len);
+        if (str_compare(*s, *min) < 0)
+            *min = *s;
+        else if (str_compare(*s, *max) > 0)
+            *max = *s;
     }
-    return a.len < b.len;
+    return longest;
 }
 
 bool tally_bounds(col_tally *tally, const col_str *strings, size_t count) {
@@ -68,15 +79,10 @@ bool tally_bounds(col_tally *tally, const col_str *strings, size_t count) {
     if (count == 0) return true;
     col_str min = stats->has_bounds ? stats->min.str : strings[0];
     col_str max = stats->has_bounds ? stats->max.str : strings[0];
-    uint64_t longest = stats->max_length;
-    for (size_t i = 0; i < count; i++) {
-        if (COL_UNLIKELY(str_before(strings[i], min))) min = strings[i];
-        if (COL_UNLIKELY(str_before(max, strings[i]))) max = strings[i];
-        longest = COL_MAX(longest, strings[i].len);
-    }
+    uint64_t longest = widen_bounds(&min, &max, strings, count);
     stats->no_values = false;
     stats->has_bounds = stats->exact = true;
-    stats->max_length = longest;
+    stats->max_length = COL_MAX(stats->max_length, longest);
     bool kept = keep_string(&min, &tally->min_text);
     kept &= keep_string(&max, &tally->max_text);
     stats->min.str = min;

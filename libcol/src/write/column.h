@@ -28,6 +28,7 @@ typedef struct {
 
 typedef struct { /* While `active`, values become codes, and the streams wait for the verdict. */
     bool active;
+    bool bounds_by_row; /* In this row group; otherwise by the entries that it uses. */
     col_dictionary entries;
     col_buf codes;      /* uint32_t */
     col_buf group_ends; /* size_t: the count of codes at the end of each row group. */

@@ -6,14 +6,16 @@
 
 enum {
     ROUND = LONGEST_RUN,
-    FIRST_LOOK = 2048,     /* Values after which a column of unique strings is recognised. */
-    SMALL_DICTIONARY = 64, /* Always kept: it makes filters and grouping fast. */
+    FIRST_LOOK = 2048,       /* Values after which a column of unique strings is recognised. */
+    LARGE_DICTIONARY = 2048, /* Its entries are no longer in the cache when a row group ends. */
+    SMALL_DICTIONARY = 64,   /* Always kept: it makes filters and grouping fast. */
 };
 
 void strings_reset(col_column_writer *w) {
     col_dictionary_state *d = &w->dictionary;
     dictionary_clear(&d->entries);
     d->codes.size = d->group_ends.size = d->value_bytes = 0;
+    d->bounds_by_row = false;
     /* Binary has no dictionary encoding, and char's entries are not the values that are indexed. */
     d->active = w->type->kind == KIND_STRING || w->type->kind == KIND_VARCHAR;
     w->data.coding = d->active ? CODING_INTEGERS : CODING_RAW;
@@ -90,6 +92,7 @@ static col_status index_used_entries(col_column_writer *w, col_error *err) {
     size_t end = BUF_COUNT(&d->codes, uint32_t);
     const uint32_t *codes = BUF_ITEMS(&d->codes, uint32_t);
     col_str entries[ROUND];
+    if (d->bounds_by_row) return COL_OK;
     if ((end - first) * 32 < entry_count) { /* A short stride: the flags would cost the most. */
         for (size_t n; first < end; first += n) {
             n = COL_MIN(end - first, ROUND);
@@ -136,6 +139,7 @@ static col_status add_coded(col_column_writer *w, const col_str *strings, size_t
     COL_TRY_ALLOC(column_index_add_hashes(&w->index, BUF_ITEMS(&d->new_hashes, uint64_t),
                                           BUF_COUNT(&d->new_hashes, uint64_t)),
                   err);
+    if (d->bounds_by_row) COL_TRY_ALLOC(column_index_add_entries(&w->index, strings, count), err);
     d->value_bytes += bytes;
     tally_count(&w->index.group, count, bytes);
     bool unique = BUF_COUNT(&d->codes, uint32_t) == FIRST_LOOK &&
@@ -212,6 +216,8 @@ col_status strings_end_group(col_column_writer *w, col_error *err) {
     size_t count = BUF_COUNT(&d->codes, uint32_t);
     COL_TRY(index_used_entries(w, err));
     buf_append(&d->group_ends, &count, sizeof count);
+    /* A bloom filter would have to hash every row. */
+    d->bounds_by_row = d->entries.count > LARGE_DICTIONARY && w->index.fpp == 0;
     /* So few repeats this far in mean that a whole stripe will not have many. */
     if (count >= (size_t)4 * FIRST_LOOK && d->entries.count > count - count / 20) give_up(w, false);
     return buf_status(&d->group_ends, err);
