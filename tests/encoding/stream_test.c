@@ -30,8 +30,8 @@ static sample *write_sample(col_codec codec) {
         s->plain[i] = (uint8_t)(i / 20000 == 3 ? random_next(&seed) : i / 50);
     for (size_t i = 0; i < MARKS; i++) s->marks[i].offset = mark_offset(i);
     col_chunker chunker = {{codec, 0, NULL}, checksum_kernels(cpu_best()), 1 << 14};
-    assert_ok(chunker_write(&chunker, (col_str){(char *)s->plain, SIZE}, s->marks, MARKS,
-                            &s->stored, &s->table, &err));
+    assert_ok(chunker_write(&chunker, CONTENT_NUMBERS, (col_str){(char *)s->plain, SIZE}, s->marks,
+                            MARKS, &s->stored, &s->table, &err));
     compressor_free(&chunker.compressor);
     return s;
 }
@@ -92,7 +92,8 @@ static void the_header_of_an_original_chunk_is_as_specified(void **state) {
     (void)state;
     col_buf out = {0};
     col_chunker chunker = {{CODEC_SNAPPY, 0, NULL}, checksum_kernels(cpu_best()), 1 << 14};
-    assert_ok(chunker_write(&chunker, str_from("abcde"), NULL, 0, &out, NULL, &err));
+    assert_ok(
+        chunker_write(&chunker, CONTENT_NUMBERS, str_from("abcde"), NULL, 0, &out, NULL, &err));
     assert_true(str_equal(buf_str(&out), (col_str){"\x0b\x00\x00"
                                                    "abcde",
                                                    8}));

@@ -29,8 +29,10 @@ typedef struct {
     uint32_t block_size;
 } col_chunker;
 
+typedef enum { CONTENT_NUMBERS, CONTENT_STRINGS, CONTENT_DICTIONARY } col_content;
+
 /* Appends the stream to `out`, and its col_chunk records to `table` unless that is NULL. Chunks end
  * at marks where that wastes little, so that reading a row group decompresses nothing else. */
-COL_NODISCARD col_status chunker_write(col_chunker *chunker, col_str plain, col_mark *marks,
-                                       size_t mark_count, col_buf *out, col_buf *table,
-                                       col_error *err);
+COL_NODISCARD col_status chunker_write(col_chunker *chunker, col_content content, col_str plain,
+                                       col_mark *marks, size_t mark_count, col_buf *out,
+                                       col_buf *table, col_error *err);

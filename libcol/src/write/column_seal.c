@@ -5,14 +5,21 @@
 
 enum { MOST_POSITIONS = 4 + 3 + 3 };
 
+static col_content content_of(const col_column_writer *w, col_stream_kind kind) {
+    if (kind == STREAM_DICTIONARY_DATA) return CONTENT_DICTIONARY;
+    bool is_direct = w->type->form == FORM_STR && !w->dictionary.active;
+    return kind == STREAM_DATA && is_direct ? CONTENT_STRINGS : CONTENT_NUMBERS;
+}
+
 static col_status put_stream(col_stripe_context *context, col_stripe_area *area,
                              const col_column_writer *w, col_stream_kind kind, const col_buf *plain,
                              col_buf *marks, col_error *err) {
     size_t start = area->bytes.size;
     COL_TRY(buf_status(plain, err));
-    COL_TRY(
-        chunker_write(&context->chunker, buf_str(plain), marks ? BUF_ITEMS(marks, col_mark) : NULL,
-                      marks ? BUF_COUNT(marks, col_mark) : 0, &area->bytes, &area->chunks, err));
+    COL_TRY(chunker_write(&context->chunker, content_of(w, kind), buf_str(plain),
+                          marks ? BUF_ITEMS(marks, col_mark) : NULL,
+                          marks ? BUF_COUNT(marks, col_mark) : 0, &area->bytes, &area->chunks,
+                          err));
     col_stream_entry entry = {kind, w->type->id, area->bytes.size - start};
     buf_append(&area->streams, &entry, sizeof entry);
     return buf_status(&area->streams, err);
