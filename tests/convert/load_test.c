@@ -295,6 +295,22 @@ static void check_same_bytes(void **state) {
     buf_free(&first);
 }
 
+static void a_file_is_shared_between_cores_unless_the_stripe_size_is_given(void **state) {
+    (void)state;
+    const char *input = numbered_file(40000, 10), *outputs[3];
+    const col_write_options options[] = {{.threads = 1}, {.threads = 3}, {.stripe_size = 12 << 20}};
+    for (size_t i = 0; i < 3; i++) {
+        assert_ok(load_file(input, outputs[i] = fresh_path("out"), options[i], &err));
+        assert_int_equal(stripes_of(outputs[i]), i < 2 ? 2 : 1);
+    }
+    col_buf one = bytes_of(outputs[0]), three = bytes_of(outputs[1]), text = read_file(input);
+    assert_true(str_equal(buf_str(&one), buf_str(&three)));
+    assert_string_equal(rows_of(outputs[1]), buf_cstr(&text));
+    buf_free(&one);
+    buf_free(&three);
+    buf_free(&text);
+}
+
 static void small_inputs_share_a_stripe(void **state) {
     (void)state;
     const char *inputs[] = {text_file("a,b\n1,x\n"), text_file("b,a\ny,2\n"),
@@ -445,7 +461,8 @@ static void losing_the_race_to_create_takes_the_winners_schema(void **state) {
 }
 
 int main(void) {
-    struct CMUnitTest tests[7 + COL_COUNT(cases) + COL_COUNT(paths)] = {
+    struct CMUnitTest tests[8 + COL_COUNT(cases) + COL_COUNT(paths)] = {
+        cmocka_unit_test(a_file_is_shared_between_cores_unless_the_stripe_size_is_given),
         cmocka_unit_test(small_inputs_share_a_stripe),
         cmocka_unit_test(a_partition_rolls_over_at_the_file_size),
         cmocka_unit_test(a_wrong_guess_restarts_the_load),
@@ -454,7 +471,7 @@ int main(void) {
         cmocka_unit_test(nested_columns_are_fitted_too),
         cmocka_unit_test(losing_the_race_to_create_takes_the_winners_schema),
     };
-    size_t count = 7;
+    size_t count = 8;
     ADD_CASES(tests, &count, cases, check_load);
     ADD_CASES(tests, &count, paths, check_same_bytes);
     return cmocka_run_group_tests(tests, NULL, NULL);

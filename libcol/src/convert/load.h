@@ -17,6 +17,7 @@ typedef struct { /* Starts zeroed. */
     col_write_options options; /* With copies of its strings, and every default filled in. */
     bool threads_chosen;       /* By the caller. */
     uint64_t sort_memory;
+    bool stripe_size_given;
 
     const col_syntax *where; /* Or NULL; so too the list of items. */
     col_select_item *items;

@@ -78,6 +78,7 @@ col_status load_read_options(col_load *load, const col_write_options *options, c
         COL_TRY_WITHIN(parse_partition_by(load, o->partition_by, err), err, "--partition-by");
 
     load->threads_chosen = o->threads != 0;
+    load->stripe_size_given = o->stripe_size != 0;
     o->threads = threads_resolve(o->threads);
     if (!o->max_partitions) o->max_partitions = DEFAULT_MAX_PARTITIONS;
     if (!o->max_files) o->max_files = COL_MAX(DEFAULT_MAX_FILES, o->max_partitions);

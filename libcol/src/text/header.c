@@ -3,7 +3,7 @@
 
 #include "type/utf8.h"
 
-enum { ROWS_EXAMINED = 1000, ROWS_FOR_TYPE = 100, LOOK_BYTES = 256 << 10, LONGEST_LOOK = 16 << 20 };
+enum { ROWS_EXAMINED = 1000, ROWS_FOR_TYPE = 100, LONG_LOOK = 1 << 20, LONGEST_LOOK = 16 << 20 };
 enum { FIRST_YEAR = 1800, LAST_YEAR = 2200 };
 
 typedef struct {
@@ -154,10 +154,10 @@ static col_status fail_in_block(const table_top *t, col_status status, const cha
 static col_status read_rows(table_top *t, col_error *err) {
     col_block *block = &t->block;
     block->dialect = t->input->dialect;
-    for (size_t size = LOOK_BYTES / 4;; size *= 4) {
+    for (size_t size = BLOCK_BYTES;; size *= 2) {
         COL_TRY(block_read(block, t->window, t->input->table_start, size, err));
         if (block->index.records > ROWS_EXAMINED || block->offset + size >= t->window->limit ||
-            size >= (block->index.records > ROWS_FOR_TYPE ? LOOK_BYTES * 4 : LONGEST_LOOK))
+            size >= (block->index.records > ROWS_FOR_TYPE ? LONG_LOOK : LONGEST_LOOK))
             break;
     }
     col_record record = {0};

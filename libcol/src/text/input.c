@@ -2,7 +2,13 @@
  * it overturned. */
 #include "text/load.h"
 
-enum { SAMPLE_BYTES = 1 << 20, SAMPLE_BYTES_PER_COLUMN = 1 << 10, LARGEST_SAMPLE = 16 << 20 };
+enum {
+    SAMPLE_BYTES = 1 << 20,
+    SAMPLE_BYTES_PER_COLUMN = 1 << 10,
+    LARGEST_SAMPLE = 16 << 20,
+    SMALLEST_SAMPLE = 64 << 10,
+    SAMPLE_SHARE = 32, /* A small file costs little to read again, so little of it is sampled. */
+};
 
 static col_status read_top(col_text *text, col_text_input *input, col_window *window,
                            col_error *err) {
@@ -109,12 +115,18 @@ static col_status survey_types(col_text *text, bool is_sample, col_error *err) {
     return survey(text, PASS_SURVEY, is_sample, err);
 }
 
+static uint64_t sample_size(const col_text *text) {
+    uint64_t size = SAMPLE_BYTES;
+    if (text->input_count == 1 && text->inputs->is_seekable)
+        size = COL_MIN(size, COL_MAX(text->total_bytes / SAMPLE_SHARE, SMALLEST_SAMPLE));
+    return COL_MIN(size + text->column_count * SAMPLE_BYTES_PER_COLUMN, LARGEST_SAMPLE);
+}
+
 static col_status take_sample(col_text *text, col_error *err) {
     bool has_spellings = false, has_guessed = has_guessed_types(text);
     for (size_t c = 0; c < text->column_count; c++)
         has_spellings |= column_spelling_is_guessed(text, &text->columns[c]);
-    text->split_bytes =
-        COL_MIN(SAMPLE_BYTES + text->column_count * SAMPLE_BYTES_PER_COLUMN, LARGEST_SAMPLE);
+    text->split_bytes = sample_size(text);
     if (has_spellings || !has_guessed) COL_TRY(learn_spellings(text, true, err));
     text->split_bytes = COL_MIN(text->split_bytes, COL_MAX(text->request.split_bytes, 1));
     if (has_guessed) COL_TRY(survey_types(text, true, err));

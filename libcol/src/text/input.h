@@ -12,7 +12,8 @@ typedef struct {              /* Everything it points to must outlive the col_te
     /* When appending: the table's columns, which the text's are matched to by name and must fit.
      * The source then yields those that the text has, in the text's order. */
     const col_type *table_schema;
-    uint64_t split_bytes;          /* Text in a split. Boundaries depend on the input alone. */
+    uint64_t split_bytes; /* Text in a split. Boundaries depend on the input alone. */
+    bool tapers; /* A plain file ends in smaller splits, so that the threads finish together. */
     const char *scratch_directory; /* For spooling a pipe; may be NULL. */
     unsigned threads;              /* Resolved; for settling guesses. */
     const col_cancel *cancel;

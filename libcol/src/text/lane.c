@@ -294,7 +294,8 @@ static text_batches new_source(col_text *text, size_t splits) {
     size_t most = 0;
     for (size_t i = 0; i < text->input_count && most < splits; i++) {
         const col_text_input *input = &text->inputs[i];
-        most = input->is_seekable ? most + input->origin.size / text->split_bytes + 1 : splits;
+        most = input->is_seekable ? most + input->origin.size / pieces_least_size(text, input) + 1
+                                  : splits;
     }
     col_source source = {text->schema, COL_MIN(most, splits), open_lane, claim_split, next_batch,
                          close_lane,   destroy_source};

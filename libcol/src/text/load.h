@@ -192,6 +192,8 @@ bool columns_spellings_hold(const col_text *text);
 
 void pieces_restart(col_text *text);
 void pieces_resume(col_text *text); /* Offers again those that were claimed and not finished. */
+/* Of any piece of the input but its last. */
+uint64_t pieces_least_size(const col_text *text, const col_text_input *input);
 /* The next split, as a chain of pieces; NULL at the end. Calls must not overlap. */
 COL_NODISCARD col_status pieces_claim(col_text *text, col_piece **out, col_error *err);
 void pieces_recycle(col_text *text, col_piece *piece); /* With the lock held. */

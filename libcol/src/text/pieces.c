@@ -5,7 +5,12 @@
  * rows it is taken on trust, and the lane that reads up to it finds out. */
 #include "text/load.h"
 
-enum { PROBE_BYTES = 16 << 10 };
+enum {
+    PROBE_BYTES = 16 << 10,
+    /* Smaller stripes make larger files, so a taper stops here, or at half of the file. */
+    TAPER_END = 4 << 20,
+    SMALLEST_HALF = 256 << 10, /* Less is loaded sooner than a thread is started. */
+};
 
 static void free_chain(col_piece *piece) {
     while (piece) {
@@ -168,12 +173,26 @@ static col_status open_input(col_text *text, col_text_input *input, col_error *e
     return window_advance(&c->window, c->offset, err);
 }
 
+uint64_t pieces_least_size(const col_text *text, const col_text_input *input) {
+    uint64_t half = input->origin.size / 2;
+    bool tapers = text->request.tapers && text->pass == PASS_LOAD && input->is_seekable &&
+                  input + 1 == text->inputs + text->input_count && half >= SMALLEST_HALF;
+    return tapers ? COL_MIN(text->split_bytes, COL_MIN(half, TAPER_END)) : text->split_bytes;
+}
+
+/* While one thread works on a third of what is left, another can catch up and go ahead. */
+static uint64_t piece_size(const col_text *text, const col_text_input *input, uint64_t start) {
+    uint64_t least = pieces_least_size(text, input), left = input->origin.size - start;
+    if (least == text->split_bytes) return least;
+    return left < least + least / 2 ? left : COL_MIN(COL_MAX(left / 3, least), text->split_bytes);
+}
+
 static col_status cut(col_text *text, col_text_input *input, col_piece *piece, col_error *err) {
     col_cutter *c = &text->cutter;
     if (!c->input_is_open) COL_TRY(open_input(text, input, err));
     piece->input = c->input;
     piece->start = c->offset;
-    uint64_t target = piece->start + text->split_bytes;
+    uint64_t target = piece->start + piece_size(text, input, piece->start);
     bool found = false, stuck = false, is_last = true;
     if (input->is_seekable && !(input->dialect.quoting && text->exact_cuts))
         COL_TRY(jump(c, input, piece, target, &found, err));
@@ -237,6 +256,7 @@ col_status pieces_claim(col_text *text, col_piece **out, col_error *err) {
         bytes += piece->end - piece->start;
         out = &piece->next_in_split;
         *out = NULL;
+        if (!piece->is_last) break;
     }
     return COL_OK;
 }
