@@ -115,6 +115,44 @@ static void threads_and_limits_change_no_byte(void **state) {
     arena_free(&arena);
 }
 
+/* Neighbours decide which way a cell is printed, so each comes among every other kind. */
+static void cells_do_not_depend_on_their_neighbours(void **state) {
+    (void)state;
+    enum { ROWS = 2000, STRING_CASES = 8, LONG_TEXT = 9000 };
+    col_arena arena = {0};
+    col_type *schema = schema_of(&arena, "t:timestamp,s:string,l:string");
+    col_i128 *times = arena_zalloc(&arena, ROWS, sizeof *times);
+    col_str *strings = arena_alloc(&arena, ROWS, sizeof *strings),
+            *longs = arena_alloc(&arena, ROWS, sizeof *longs);
+    uint64_t *valid = arena_zalloc(&arena, bitmap_words(ROWS), sizeof *valid), seed = 1;
+    const char *filler = memset(arena_alloc(&arena, LONG_TEXT, 1), 'x', LONG_TEXT);
+    col_buf want = {0};
+    buf_puts(&want, "t,s,l\n");
+    for (size_t row = 0; row < ROWS; row++) {
+        const struct cell_case *cell =
+            &cell_cases[random_below(&seed, 2 + row * (STRING_CASES - 1) / ROWS)];
+        if (cell->value) bitmap_set(valid, row);
+        strings[row] = str_from(arena_strdup(&arena, cell->value ? cell->value : ","));
+        longs[row] = (col_str){filler, 1 + random_below(&seed, row / 300 % 2 ? LONG_TEXT : 100)};
+        const char *time = arena_printf(&arena, "2024-01-01 00:00:%02zu", row / 3 % 60);
+        col_value value;
+        assert_true(value_parse(schema->children, str_from(time), &value));
+        times[row] = value.i128;
+        buf_printf(&want, "%s,%s,%.*s\n", cell->value ? time : "\\N", cell->csv,
+                   (int)longs[row].len, filler);
+    }
+    col_vector columns[] = {{&schema->children[0], ROWS, valid, .values = times},
+                            {&schema->children[1], ROWS, valid, .values = strings},
+                            {&schema->children[2], ROWS, .values = longs}};
+    col_batch batch = {ROWS, COL_COUNT(columns), columns};
+    col_buf got = export_of(source_of_batch(&arena, schema, &batch, ROWS, ROWS), COL_FORMAT_CSV,
+                            UINT64_MAX, 1);
+    assert_true(str_equal(buf_str(&got), buf_str(&want)));
+    buf_free(&want);
+    buf_free(&got);
+    arena_free(&arena);
+}
+
 /* Two splits of long rows, of which the first waits until the second has ended. */
 enum { LONG_ROWS = 40, LONG_BYTES = 1 << 20 };
 typedef struct {
@@ -203,12 +241,13 @@ static void a_failed_write_is_an_error(void **state) {
 }
 
 int main(void) {
-    struct CMUnitTest tests[4 + COL_COUNT(cell_cases)] = {
+    struct CMUnitTest tests[5 + COL_COUNT(cell_cases)] = {
         cmocka_unit_test(nested_values_are_json),
         cmocka_unit_test(threads_and_limits_change_no_byte),
+        cmocka_unit_test(cells_do_not_depend_on_their_neighbours),
         cmocka_unit_test(a_waiting_split_keeps_its_order),
         cmocka_unit_test(a_failed_write_is_an_error)};
-    size_t count = 4;
+    size_t count = 5;
     ADD_CASES(tests, &count, cell_cases, check_cell);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -112,7 +112,6 @@ static bool word_fits(const char *start, const char *end, size_t room) {
 }
 
 void display_paragraph(col_str text, size_t indent, size_t hanging, size_t width, col_buf *out) {
-
     col_buf escaped = {0};
     display_escape(text, &escaped);
     col_str rest = buf_str(&escaped);

@@ -33,6 +33,7 @@ typedef struct { /* Comes before each piece of text in a scratch file. */
 
 typedef struct {
     col_exporter *exporter;
+    col_row_scratch cells;
     col_buf text;
     uint64_t rows_in_text, rows_in_split;
     int scratch;
@@ -122,8 +123,8 @@ static col_status export_consume(void *context, size_t split, const col_batch *b
     size_t end = COL_MIN(batch->rows, e->limit - lane->rows_in_split);
     lane->rows_in_split += end;
     for (size_t row = 0; row < end;) {
-        size_t count =
-            row_format_print(&e->rows, batch, row, end, lane->text.size + PIECE_BYTES, &lane->text);
+        size_t count = row_format_print(&e->rows, batch, row, end, lane->text.size + PIECE_BYTES,
+                                        &lane->cells, &lane->text);
         COL_TRY(buf_status(&lane->text, err));
         row += count;
         lane->rows_in_text += count;
@@ -146,6 +147,7 @@ static col_status export_commit(void *context, col_error *err) {
 static void export_close(void *context) {
     col_export_lane *lane = context;
     drop_scratch(lane);
+    row_scratch_free(&lane->cells);
     buf_free(&lane->text);
     free(lane);
 }

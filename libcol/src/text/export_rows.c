@@ -2,7 +2,6 @@
 
 #include "text/display.h"
 #include "text/json.h"
-#include "text/swar.h"
 #include "type/number.h"
 
 COL_INLINE col_value value_at(const col_vector *vector, size_t row) {
@@ -103,71 +102,172 @@ static void print_raw(const col_vector *vector, const col_json_key *keys, size_t
     }
 }
 
-/* ---- TSV and CSV ---- */
+/* ---- TSV and CSV ----
+ *
+ * Cells are printed a column at a time, in loops whose branches repeat and whose loads overlap, and
+ * are then dealt out into rows. A slice is as many rows as keeps all that in the cache. */
+
+enum { SLICE_ROWS = 256, SLICE_CELLS = 16384, SLICE_COLUMN_BYTES = 64 << 10, SHORT_CELL = 32 };
+
+typedef struct {
+    size_t first, count; /* Rows. */
+    char separator;
+    col_buf *text;  /* The cells, column after column. */
+    size_t *bounds; /* Cell i of the current column lies from bounds[i] to bounds[i + 1]. */
+} slice;
+
+static const char null_text[COL_SLACK + 2] = "\\N";
+
+static bool looks_like_null(col_str cell) {
+    return !cell.len || (cell.len == 2 && memcmp(cell.ptr, null_text, 2) == 0);
+}
+
+/* Whether the buffer, from `start` on, has a quote, a separator or a line end. */
+static bool has_marks(col_buf *text, size_t start, char separator) {
+    enum { STEP = 16 };
+    uint8_t marks[STEP] = {0};
+    memset(text->data + text->size, ' ', STEP);
+    for (const uint8_t *at = text->data + start; at < text->data + text->size; at += STEP)
+        for (size_t i = 0; i < STEP; i++) /* With ||, gcc would not vectorise this. */
+            marks[i] |= (uint8_t)((at[i] == '\n') + (at[i] == '\r') + (at[i] == '"') +
+                                  (at[i] == (uint8_t)separator));
+    return load_u64(marks) | load_u64(marks + 8);
+}
 
 /* Quotes the cell from `start` to the end of the buffer, if it would not read back as it is. */
 static void quote_if_needed(col_buf *out, size_t start, char separator) {
-    size_t size = out->size - start, quotes = 0;
-    const char *cell = buf_str(out).ptr + start;
-    bool needed = !size || (size == 2 && cell[0] == '\\' && cell[1] == 'N');
-    for (size_t i = 0; i < size; i++) {
-        quotes += cell[i] == '"';
-        needed |= cell[i] == separator || cell[i] == '\n' || cell[i] == '\r';
-    }
-    if ((!needed && !quotes) || !buf_extend(out, quotes + 2)) return;
-    uint8_t *to = out->data + out->size;
+    col_str cell = {buf_str(out).ptr + start, out->size - start};
+    if (!looks_like_null(cell) && !has_marks(out, start, separator)) return;
+    size_t quotes = 0, left = cell.len;
+    for (const char *at = cell.ptr; (at = memchr(at, '"', (size_t)(cell.ptr + cell.len - at)));
+         at++)
+        quotes++;
+    if (!buf_extend(out, quotes + 2)) return;
+    uint8_t *from = out->data + start, *to = out->data + out->size;
     *--to = '"';
-    for (size_t i = start + size; i-- > start;) {
-        *--to = out->data[i];
-        if (*to == '"') *--to = '"';
+    for (; quotes; quotes--) { /* From the end, doubling each. */
+        size_t at = (size_t)((uint8_t *)memrchr(from, '"', left) - from);
+        to = memmove(to - (left - at), from + at, left - at);
+        *--to = '"';
+        left = at;
     }
-    *--to = '"';
+    memmove(from + 1, from, left);
+    *from = '"';
 }
 
-/* Copies a vector's string by words, using the slack on both sides. True if it needs no quotes. */
-COL_INLINE bool copy_plain(char *to, col_str text, char separator) {
-    uint64_t marks = 0;
-    for (size_t at = 0; at < text.len; at += 8) {
-        uint64_t word = load_u64(text.ptr + at);
-        store_u64(to + at, word);
-        marks |=
-            (bytes_below(word, '\r' + 1) | bytes_equal(word, '"') | bytes_equal(word, separator)) &
-            low_bits(8 * (text.len - at));
+COL_INLINE void print_numbers(const slice *s, const col_vector *vector, size_t width) {
+    char *to = buf_reserve(s->text, s->count * NUMBER_TEXT_MAX), *text = (char *)s->text->data;
+    if (!to) return;
+    const char *slot = (const char *)vector->values + s->first * width;
+    col_value value, last_value;
+    col_str last = {0};
+    for (size_t i = 0; i < s->count; i++, slot += width) {
+        memcpy(&value, slot, width);
+        if (!vector_is_valid(vector, s->first + i)) {
+            to = mempcpy(to, null_text, 2);
+        } else if (width == sizeof(col_i128) && last.ptr && value.i128 == last_value.i128) {
+            to = mempcpy(to, last.ptr, last.len); /* Timestamps are dear, and come in runs. */
+        } else {
+            last_value = value;
+            last.ptr = to;
+            to = print_value(to, vector->type, &value);
+            last.len = (size_t)(to - last.ptr);
+        }
+        s->bounds[i + 1] = (size_t)(to - text);
     }
-    return !marks && text.len && text.ptr[0] != '\\';
+    s->text->size = (size_t)(to - text);
 }
 
-COL_INLINE void print_separated(const col_vector *vector, const col_json_key *keys, size_t row,
-                                char separator, col_buf *out) {
-    const col_type *type = vector->type;
-    size_t start = out->size;
-    if (!vector_is_valid(vector, row)) {
-        buf_puts(out, "\\N");
-    } else if (type->form < FORM_STR) {
-        col_value value = value_at(vector, row);
-        char *room = buf_reserve(out, NUMBER_TEXT_MAX);
-        if (room) out->size += (size_t)(print_value(room, type, &value) - room);
-    } else if (type_is_text(type)) {
-        col_str text = vector_string(vector, row);
-        char *room = buf_extend(out, text.len);
-        if (room && !copy_plain(room, text, separator)) quote_if_needed(out, start, separator);
-    } else {
-        print_raw(vector, keys, row, out);
-        quote_if_needed(out, start, separator);
+/* Copies strings that are short, and empty or in no need of quotes, as most are. Otherwise false.
+ */
+static bool print_plain_strings(const slice *s, const col_vector *vector) {
+    col_str cells[SLICE_ROWS];
+    size_t empties[SLICE_ROWS], empty_count = 0, size = 0;
+    for (size_t i = 0; i < s->count; i++) {
+        bool is_valid = vector_is_valid(vector, s->first + i);
+        cells[i] = vector_string(vector, s->first + i);
+        __builtin_prefetch(cells[i].ptr);
+        if (!is_valid || looks_like_null(cells[i])) {
+            if (is_valid && cells[i].len) return false;
+            if (is_valid) empties[empty_count++] = i;
+            cells[i] = (col_str){null_text, 2};
+        }
+        size += cells[i].len;
     }
+    if (size > SLICE_COLUMN_BYTES || !buf_extend(s->text, size)) return false;
+    uint8_t *text = s->text->data;
+    for (size_t i = 0, at = s->bounds[0]; i < s->count; i++) {
+        str_copy_loose(text + at, cells[i]);
+        s->bounds[i + 1] = at += cells[i].len;
+    }
+    if (has_marks(s->text, s->bounds[0], s->separator)) return false;
+    while (empty_count) memset(text + s->bounds[empties[--empty_count]], '"', 2);
+    return true;
+}
+
+/* Long cells cut the slice short. */
+static void print_any_cells(slice *s, const col_vector *vector, const col_json_key *keys) {
+    s->text->size = s->bounds[0];
+    for (size_t i = 0; i < s->count; i++) {
+        if (vector_is_valid(vector, s->first + i)) {
+            print_raw(vector, keys, s->first + i, s->text);
+            quote_if_needed(s->text, s->bounds[i], s->separator);
+        } else {
+            buf_puts(s->text, null_text);
+        }
+        s->bounds[i + 1] = s->text->size;
+        if (s->text->size - s->bounds[0] > SLICE_COLUMN_BYTES) s->count = i + 1;
+    }
+}
+
+static void print_column(slice *s, const col_vector *vector, const col_json_key *keys) {
+    col_form form = vector->type->form;
+    s->bounds[0] = s->text->size;
+    if (form == FORM_I64 || form == FORM_F64)
+        print_numbers(s, vector, sizeof(int64_t));
+    else if (form == FORM_I128)
+        print_numbers(s, vector, sizeof(col_i128));
+    else if (form == FORM_BOOL)
+        print_numbers(s, vector, 1);
+    else if (!type_is_text(vector->type) || !print_plain_strings(s, vector))
+        print_any_cells(s, vector, keys);
 }
 
 static char separator_of(const col_row_format *rows) {
     return rows->format == COL_FORMAT_CSV ? ',' : '\t';
 }
 
-static void print_separated_row(const col_row_format *rows, const col_batch *batch, size_t row,
-                                col_buf *out) {
-    char separator = separator_of(rows);
-    for (size_t i = 0; i < batch->column_count; i++) {
-        if (i) buf_push(out, (uint8_t)separator);
-        print_separated(&batch->columns[i], rows->keys[i].children, row, separator, out);
+/* Appends some of the rows from `first` to `end`, and returns how many. */
+static size_t print_slice(const col_row_format *rows, const col_batch *batch, size_t first,
+                          size_t end, col_row_scratch *scratch, col_buf *out) {
+    size_t columns = batch->column_count;
+    size_t most = COL_MIN(end - first, COL_MIN(SLICE_ROWS, SLICE_CELLS / (columns + 1) + 1));
+    size_t *bounds = buf_reset(&scratch->bounds, columns * (most + 1) * sizeof *bounds);
+    slice s = {first, most, separator_of(rows), &scratch->text, NULL};
+    s.text->size = 0;
+    for (size_t c = 0; bounds && c < columns; c++) {
+        s.bounds = bounds + c * (most + 1);
+        print_column(&s, &batch->columns[c], rows->keys[c].children);
     }
+    out->failed |= !bounds || s.text->failed;
+    char *to = out->failed ? NULL : buf_reserve(out, s.text->size + s.count * (columns + 1));
+    if (!to) return s.count;
+
+    const char *text = buf_str(s.text).ptr, separator = s.separator;
+    for (size_t i = 0; i < s.count; i++) {
+        for (size_t c = 0; c < columns; c++) {
+            const size_t *at = bounds + c * (most + 1) + i;
+            col_str cell = {text + at[0], at[1] - at[0]};
+            memcpy(to, cell.ptr, SHORT_CELL);
+            if (cell.len > SHORT_CELL) str_copy_loose(to, cell);
+            to += cell.len;
+            *to++ = separator;
+        }
+        to -= columns > 0;
+        *to++ = '\n';
+    }
+    out->size = (size_t)(to - (char *)out->data);
+    return s.count;
 }
 
 void row_format_header(const col_row_format *rows, col_buf *out) {
@@ -181,6 +281,10 @@ void row_format_header(const col_row_format *rows, col_buf *out) {
 }
 
 /* ---- Any format ---- */
+
+static bool is_separated(const col_row_format *rows) {
+    return rows->format == COL_FORMAT_TSV || rows->format == COL_FORMAT_CSV;
+}
 
 static void print_table_row(const col_row_format *rows, const col_batch *batch, size_t row,
                             col_buf *scratch, col_buf *out) {
@@ -207,24 +311,29 @@ col_status row_format_init(col_row_format *rows, col_arena *arena, const col_typ
 }
 
 size_t row_format_print(const col_row_format *rows, const col_batch *batch, size_t first,
-                        size_t end, size_t enough, col_buf *out) {
-    col_buf scratch = {0};
+                        size_t end, size_t enough, col_row_scratch *scratch, col_buf *out) {
     size_t row = first;
     do {
+        if (is_separated(rows)) {
+            row += print_slice(rows, batch, row, end, scratch, out);
+            continue;
+        }
         if (rows->format == COL_FORMAT_JSONL)
-            print_object(batch->columns, batch->column_count, rows->keys, row, out);
-        else if (rows->format == COL_FORMAT_TABLE)
-            print_table_row(rows, batch, row, &scratch, out);
+            print_object(batch->columns, batch->column_count, rows->keys, row++, out);
         else
-            print_separated_row(rows, batch, row, out);
+            print_table_row(rows, batch, row++, &scratch->text, out);
         buf_push(out, '\n');
-    } while (++row < end && out->size < enough && !out->failed);
-    buf_free(&scratch);
+    } while (row < end && out->size < enough && !out->failed);
     return row - first;
 }
 
+void row_scratch_free(col_row_scratch *scratch) {
+    buf_free(&scratch->text);
+    buf_free(&scratch->bounds);
+}
+
 size_t row_format_prefix(const col_row_format *rows, col_str text, uint64_t count) {
-    bool may_quote = rows->format == COL_FORMAT_TSV || rows->format == COL_FORMAT_CSV;
+    bool may_quote = is_separated(rows);
     size_t at = 0;
     for (bool quoted = false; count; at++) {
         quoted ^= may_quote && text.ptr[at] == '"';
