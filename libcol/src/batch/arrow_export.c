@@ -10,8 +10,9 @@ enum { ENTRIES_PER_ROW = 64 };
 typedef struct {
     uint64_t id, rows_served;
     col_buf views;  /* Empty until they are built. */
-    col_blob *blob; /* What they point into, */
-    size_t reach;   /* and how far. */
+    col_blob *copy; /* Of the entries, if the dictionary has no blob for the views to point into. */
+    const col_blob *original; /* Only ever compared. */
+    size_t reach;
 } dictionary_views;
 
 typedef struct { /* The making of one parcel. */
@@ -68,13 +69,14 @@ static col_status copy_buffer(packing *p, struct ArrowArray *array, const void *
     return COL_OK;
 }
 
-static size_t count_nulls(const col_vector *vector) {
-    return vector->validity ? vector->length - bitmap_count(vector->validity, vector->length) : 0;
+static size_t count_nulls(const packing *p, const col_vector *vector) {
+    if (!vector->validity) return 0;
+    return vector->length - p->exporter->kernels->count_ones(vector->validity, vector->length);
 }
 
 static col_status export_validity(packing *p, const col_vector *vector, struct ArrowArray *out,
                                   col_error *err) {
-    out->null_count = (int64_t)count_nulls(vector);
+    out->null_count = (int64_t)count_nulls(p, vector);
     if (out->null_count)
         return copy_buffer(p, out, vector->validity, div_ceil(vector->length, 8), err);
     add_buffer(out, NULL);
@@ -186,25 +188,28 @@ static bool can_view(const col_arrow_exporter *exporter, const col_blob *blob) {
     return blob && blob->capacity <= exporter->max_offset;
 }
 
+/* The dictionary's own is not retained between batches, or the next could not reuse its memory. */
+static col_blob *viewed_blob(const col_vector *dictionary, const dictionary_views *kept) {
+    return kept->copy ? kept->copy : dictionary->blob;
+}
+
 /* Leaves the views empty if the entries are too large for one buffer. */
 static col_status build_views(col_arrow_exporter *exporter, const col_vector *dictionary,
                               dictionary_views *kept, col_error *err) {
     const col_arrow_kernels *k = exporter->kernels;
     col_string_rows entries = string_rows(dictionary);
     uint32_t *offsets = NULL;
-    if (can_view(exporter, dictionary->blob)) {
-        kept->blob = blob_retain(dictionary->blob);
-    } else {
+    if (!can_view(exporter, dictionary->blob)) {
         const char *run;
         ARENA_ARRAY(offsets, &exporter->scratch, entries.count + 1, err);
         uint64_t size = k->string_offsets(&entries, offsets, &run);
         if (size > exporter->max_offset) return COL_OK;
-        COL_TRY_ALLOC(blob_renew(&kept->blob, size), err);
-        k->copy_strings(&entries, offsets, kept->blob->bytes);
+        COL_TRY_ALLOC(blob_renew(&kept->copy, size), err);
+        k->copy_strings(&entries, offsets, kept->copy->bytes);
     }
     col_view *views = buf_reset(&kept->views, entries.count * sizeof *views);
     COL_TRY_ALLOC(views, err);
-    kept->reach = k->make_views(&entries, kept->blob->bytes, offsets, views);
+    kept->reach = k->make_views(&entries, viewed_blob(dictionary, kept)->bytes, offsets, views);
     return COL_OK;
 }
 
@@ -221,14 +226,16 @@ static col_status find_views(packing *p, const col_vector *vector, dictionary_vi
     *out = NULL;
     if (!dictionary) return COL_OK;
     dictionary_views *kept = &BUF_ITEMS(all, dictionary_views)[column];
-    if (!dictionary->dictionary_id || dictionary->dictionary_id != kept->id) {
+    if (!dictionary->dictionary_id || dictionary->dictionary_id != kept->id ||
+        dictionary->blob != kept->original) {
+        kept->original = dictionary->blob;
         kept->id = dictionary->dictionary_id;
         kept->rows_served = kept->views.size = 0;
     }
     kept->rows_served += vector->length;
     if (!kept->views.size) {
-        blob_release(kept->blob);
-        kept->blob = NULL;
+        blob_release(kept->copy);
+        kept->copy = NULL;
         if (kept->rows_served * (kept->id ? ENTRIES_PER_ROW : 1) >= dictionary->length)
             COL_TRY(build_views(p->exporter, dictionary, kept, err));
     }
@@ -248,7 +255,8 @@ static col_status export_views(packing *p, const col_vector *vector, struct Arro
     if (kept) {
         k->gather_views(BUF_ITEMS(&kept->views, col_view), rows.codes, rows.count, views);
         reach = kept->reach;
-        COL_TRY(share_blob(p, kept->blob, kept->blob->bytes, out, err));
+        col_blob *blob = viewed_blob(vector->dictionary, kept);
+        COL_TRY(share_blob(p, blob, blob->bytes, out, err));
     } else if (!rows.codes && can_view(p->exporter, vector->blob)) {
         reach = k->make_views(&rows, vector->blob->bytes, NULL, views);
         p->parcel->bytes += reach;
@@ -287,7 +295,7 @@ static col_status export_list(packing *p, const col_vector *vector, struct Arrow
                         (vector->length + 1) * sizeof no_rows, err));
     if (vector->type->kind == KIND_MAP) {
         /* Arrow forbids them, and its C++ library ends the process when it meets one. */
-        if (count_nulls(&vector->children[0]))
+        if (count_nulls(p, &vector->children[0]))
             return col_fail(err, COL_EDATA,
                             "a map has a null key, which Arrow cannot hold; leave the column "
                             "out, or export it as text");
@@ -374,7 +382,7 @@ void exporter_free(col_arrow_exporter *exporter) {
     dictionary_views *kept = BUF_ITEMS(&exporter->dictionaries, dictionary_views);
     for (size_t i = 0; i < BUF_COUNT(&exporter->dictionaries, dictionary_views); i++) {
         buf_free(&kept[i].views);
-        blob_release(kept[i].blob);
+        blob_release(kept[i].copy);
     }
     buf_free(&exporter->dictionaries);
     arena_free(&exporter->scratch);

@@ -8,7 +8,10 @@
 
 #include "batch/arrow_export.h"
 
-enum { QUEUE_BYTES = 8 << 20 };
+enum {
+    QUEUE_BYTES = 8 << 20,
+    WAKE_BYTES = 2 << 20, /* Waking the consumer for each batch would take a core from a lane. */
+};
 
 typedef struct arrow_stream arrow_stream;
 
@@ -67,9 +70,9 @@ static void publish(stream_lane *lane, bool split_ended) {
             parcels_push(&s->ready, parcel);
         }
         if (s->rows_queued >= s->options.limit) s->sink.satisfied = true;
-        pthread_cond_signal(&s->has_batch);
     }
     s->splits_done += split_ended;
+    if (split_ended || s->ready.bytes >= WAKE_BYTES) pthread_cond_signal(&s->has_batch);
     pthread_mutex_unlock(&s->lock);
 }
 
