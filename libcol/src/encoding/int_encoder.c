@@ -2,7 +2,7 @@
  * value by value, which is several times slower and rarely smaller. */
 #include "encoding/int_runs.h"
 
-enum { SHORTEST_REPEAT = 3, LONGEST_SHORT_REPEAT = 10, LARGEST_BLOCK = LONGEST_RUN * 12 + 64 };
+enum { SHORTEST_REPEAT = 3, LARGEST_BLOCK = LONGEST_RUN * 12 + 64 };
 
 static uint64_t stored_form(const col_int_encoder *e, int64_t value) {
     return e->is_signed ? zigzag(value) : (uint64_t)value;

@@ -11,7 +11,7 @@
 #include "kernel/integers.h"
 
 enum { RUN_SHORT_REPEAT, RUN_DIRECT, RUN_PATCHED_BASE, RUN_DELTA };
-enum { LONGEST_RUN = 512, RUN_SLACK = COL_SLACK / sizeof(int64_t) };
+enum { LONGEST_RUN = 512, LONGEST_SHORT_REPEAT = 10, RUN_SLACK = COL_SLACK / sizeof(int64_t) };
 
 static inline unsigned width_from_code(unsigned code) {
     static const uint8_t wide[] = {26, 28, 30, 32, 40, 48, 56, 64};

@@ -37,14 +37,14 @@ col_status lengths_read(col_column_reader *r, int64_t *lengths, size_t count, ui
 static col_status read_validity(col_read_context *c, col_column_reader *r, size_t rows,
                                 const uint64_t *parent, const uint64_t **out, size_t *value_count,
                                 col_error *err) {
-    size_t entries = parent ? bitmap_count(parent, rows) : rows;
+    size_t entries = parent ? c->slots->count_ones(parent, rows) : rows;
     *out = parent;
     *value_count = entries;
     if (!r->has_present) return COL_OK;
     uint64_t *present, *spread;
     COL_TRY(context_slots(c, bitmap_words(entries), sizeof *present, &present, err));
     COL_TRY(bits_read(&r->present, present, entries, err));
-    *value_count = bitmap_count(present, entries);
+    *value_count = c->slots->count_ones(present, entries);
     if (*value_count == entries) return COL_OK;
     *out = present;
     if (!parent) return COL_OK;
@@ -57,39 +57,6 @@ static col_status read_validity(col_read_context *c, col_column_reader *r, size_
     }
     *out = spread;
     return COL_OK;
-}
-
-/* Moves the values out to their rows, from the back so that it works in place. */
-COL_INLINE void spread_fixed(char *slots, size_t width, const void *null, size_t value_count,
-                             const uint64_t *validity, size_t rows) {
-    for (size_t word = bitmap_words(rows); word-- > 0;) {
-        size_t first = word * 64, length = COL_MIN(rows - first, 64);
-        uint64_t valid = validity[word] & low_bits(length);
-        char values[64 * sizeof(col_value)], *to = slots + first * width;
-        size_t count = (size_t)__builtin_popcountll(valid);
-        value_count -= count;
-        if (count == length) {
-            memmove(to, slots + value_count * width, length * width);
-            continue;
-        }
-        memcpy(values, slots + value_count * width, count * width);
-        for (size_t i = 0; i < length; i++) memcpy(to + i * width, null, width);
-        for (const char *from = values; valid; valid &= valid - 1, from += width)
-            memcpy(to + (size_t)__builtin_ctzll(valid) * width, from, width);
-    }
-}
-
-static void spread(void *slots, size_t width, col_value null, size_t value_count,
-                   const uint64_t *validity, size_t rows) {
-    if (value_count == rows) return;
-    if (width == 1)
-        spread_fixed(slots, 1, &null, value_count, validity, rows);
-    else if (width == 4)
-        spread_fixed(slots, 4, &null, value_count, validity, rows);
-    else if (width == 8)
-        spread_fixed(slots, 8, &null, value_count, validity, rows);
-    else
-        spread_fixed(slots, 16, &null, value_count, validity, rows);
 }
 
 /* ---- Reading ---- */
@@ -111,7 +78,7 @@ static col_status read_flat(col_read_context *c, col_column_reader *r, size_t co
     } else {
         COL_TRY(numbers_read(c, r, slots, count, err));
     }
-    spread(slots, width, null, count, out->validity, out->length);
+    c->slots->spread(slots, width, &null, count, out->validity, out->length);
     return COL_OK;
 }
 
@@ -127,7 +94,7 @@ static col_status read_offsets(col_read_context *c, col_column_reader *r, size_t
     if (total / MOST_ROWS_PER_BYTE > decompress_bound(stripe->file->codec, stripe->info->data_size))
         return stream_fail(&r->extra_stream, "the lists are longer than the stripe can hold", err);
     COL_TRY(check_element_count(total, err));
-    spread(lengths, sizeof *lengths, (col_value){.i128 = 0}, count, out->validity, out->length);
+    c->slots->spread(lengths, sizeof *lengths, &(int64_t){0}, count, out->validity, out->length);
     offsets[0] = 0;
     for (size_t i = 0; i < out->length; i++) offsets[i + 1] = offsets[i] + (uint32_t)lengths[i];
     out->values = offsets;
@@ -152,7 +119,7 @@ static col_status read_own(col_read_context *c, col_column_reader *r, const uint
     uint8_t *tags;
     COL_TRY(context_slots(c, out->length, 1, &tags, err));
     COL_TRY(read_tags(r, tags, count, err));
-    spread(tags, 1, (col_value){.i128 = 0}, count, out->validity, out->length);
+    c->slots->spread(tags, 1, &(uint8_t){0}, count, out->validity, out->length);
     out->values = tags;
     return COL_OK;
 }

@@ -6,6 +6,7 @@
 #include "encoding/byte_runs.h"
 #include "encoding/int_runs.h"
 #include "format/stripe.h"
+#include "kernel/slots.h"
 #include "type/zone.h"
 
 typedef struct { /* How a stripe's stored seconds become wall-clock times. */
@@ -21,6 +22,7 @@ typedef struct { /* What the column readers of one thread share. */
     col_stripe stripe;
     col_arena stripe_arena, batch_arena;
     const col_integer_kernels *kernels;
+    const col_slot_kernels *slots;
     col_writer_zone zone;
     atomic_uint_fast64_t *dictionaries_loaded; /* Numbers them. */
     uint64_t stripe_memory, batch_memory;      /* Bytes of dictionaries, and of vectors. */

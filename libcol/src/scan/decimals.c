@@ -3,7 +3,7 @@
 #include "scan/column.h"
 #include "type/number.h"
 
-enum { ROUND = 1024 };
+enum { ROUND = 1024, SHORT_VARINT_DIGITS = 17 };
 
 static col_status out_of_range(const col_column_reader *r, col_error *err) {
     return stream_fail(&r->data_stream, "a decimal has more digits than its type allows", err);
@@ -22,12 +22,13 @@ static size_t read_short_varints(col_column_reader *r, int64_t *out, size_t coun
     return r->data->kernels->varints_read(&window->pos, window->end, count, out);
 }
 
+/* Only the short varints are left unchecked. */
 static col_status read_narrow(col_column_reader *r, int64_t *out, size_t count, col_error *err) {
     for (size_t i = 0; (i += read_short_varints(r, out + i, count - i)) < count; i++) {
         col_i128 value;
         COL_TRY(read_long_varint(r, &value, err));
         out[i] = (int64_t)value;
-        if (out[i] != value) return out_of_range(r, err);
+        if (!decimal_fits(value, r->type->precision)) return out_of_range(r, err);
     }
     return COL_OK;
 }
@@ -65,6 +66,12 @@ static col_status check_precision(const col_column_reader *r, const int64_t *val
                                   col_error *err) {
     int64_t most = (int64_t)powers_of_ten[r->type->precision] - 1;
     return r->data->kernels->all_within(values, count, -most, most) ? COL_OK : out_of_range(r, err);
+}
+
+/* Narrow values that have the wanted scale. */
+static col_status read_unscaled(col_column_reader *r, int64_t *out, size_t count, col_error *err) {
+    COL_TRY(read_narrow(r, out, count, err));
+    return r->type->precision < SHORT_VARINT_DIGITS ? check_precision(r, out, count, err) : COL_OK;
 }
 
 /* At most ROUND values, each with its scale. */
@@ -107,8 +114,7 @@ col_status decimals_read(col_read_context *c, col_column_reader *r, void *out, s
         return read_as_integers(r, out, count, err);
     size_t at;
     COL_TRY(match_scales(r, count, &at, err));
-    if (at) COL_TRY(read_narrow(r, out, at, err));
-    if (at) COL_TRY(check_precision(r, out, at, err));
+    if (at) COL_TRY(read_unscaled(r, out, at, err));
     int64_t scales[ROUND + RUN_SLACK];
     for (size_t n; at < count; at += n) {
         n = COL_MIN(count - at, ROUND);
@@ -134,9 +140,8 @@ col_status decimals_pick(col_read_context *c, col_column_reader *r, const uint32
     COL_TRY(match_scales(r, rows[count - 1] + 1 - rows[0], &matched, err));
     for (; i < count && rows[i] - rows[0] < matched; next = rows[i++] - rows[0] + 1) {
         COL_TRY(decimals_skip(r, rows[i] - rows[0] - next, err));
-        COL_TRY(read_narrow(r, (int64_t *)out + i, 1, err));
+        COL_TRY(read_unscaled(r, (int64_t *)out + i, 1, err));
     }
-    if (i) COL_TRY(check_precision(r, out, i, err));
     for (; i < count; next = matched = rows[i++] - rows[0] + 1) {
         COL_TRY(decimals_skip(r, rows[i] - rows[0] - next, err));
         ints_skip(r->extra, rows[i] - rows[0] - matched);

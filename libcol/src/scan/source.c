@@ -267,7 +267,9 @@ static col_status open_lane(col_source *base, void **out, col_error *err) {
     COL_TRY_ALLOC(l, err);
     l->source = (scan_source_state *)base;
     col_scan *scan = l->scan = l->source->scan;
-    l->context.kernels = integer_kernels(cpu_best());
+    col_cpu cpu = cpu_best();
+    l->context.kernels = integer_kernels(cpu);
+    l->context.slots = slot_kernels(cpu);
     l->context.seek_every_group = scan->seek_every_group;
     l->context.dictionaries_loaded = &scan->dictionaries_loaded;
     if (scan->condition_count) COL_TRY_ALLOC(l->evaluator = evaluator_new(), err);

@@ -31,12 +31,7 @@ col_status strings_read(col_read_context *c, col_column_reader *r, col_str *out,
     COL_TRY(renew_blob(c, &r->data_stream, total, &r->blob, err));
     c->batch_memory += total;
     COL_TRY(stream_read(&r->data_stream, r->blob->bytes, total, err));
-    const char *next = r->blob->bytes;
-    for (size_t i = 0; i < count; i++) {
-        size_t length = load_u64(lengths + i);
-        memcpy(out + i, &(col_str){next, length}, sizeof *out);
-        next += length;
-    }
+    c->slots->cut_strings(r->blob->bytes, lengths, count, out);
     strip_padding(r, out, count);
     return COL_OK;
 }
