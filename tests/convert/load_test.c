@@ -1,7 +1,7 @@
 /* col_convert: what each option does to the rows, the schema and the files. */
 #include "convert/outputs.h"
 
-#include "convert/convert.h"
+#include "support/load.h"
 #include "support/rows.h"
 
 #define NULL_FOLDER "__HIVE_DEFAULT_PARTITION__"

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "convert/convert.h"
+#include "support/load.h"
 #include "support/rows.h"
 #include "write/writer.h"
 

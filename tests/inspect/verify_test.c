@@ -1,10 +1,11 @@
 /* Verification and salvage, on damaged and untruthful files. */
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include "convert/convert.h"
 #include "inspect/audit.h"
 #include "inspect/fixture.h"
+#include "support/load.h"
 #include "support/rows.h"
 
 /* From pyarrow, so without checksums; uncompressed. id counts from 0, in row groups of 1,000. */
@@ -175,14 +176,35 @@ static void names_the_damage_and_salvages_the_rest(void **state) {
     buf_free(&json);
 }
 
+static void salvage_in_place_keeps_the_rest_of_a_table(void **state) {
+    (void)state;
+    const char *folder = scratch_path("mended"), *table = write_sample("parts", "spread");
+    assert_int_equal(mkdir(folder, 0700), 0);
+    write_sample("mended/part-0.orc", NULL);
+    const char *damaged = write_sample("mended/part-1.orc", NULL);
+    damage_stream(damaged, 1, "spread", "DATA");
+    col_write_options options = {sizeof options, .mode = COL_OVERWRITE};
+    col_write_summary summary;
+    assert_ok(col_salvage(damaged, folder, &options, &summary, &err));
+    col_buf json = report_on(folder, VERIFY, COL_OK);
+    assert_true(number_in(&json, "reports", "\"rows") ==
+                2 * SAMPLE_ROWS - (double)summary.rows_rejected);
+    free(summary.schema);
+    assert_ok(col_salvage(table, table, &options, &summary, &err));
+    assert_int_equal(summary.partitions, 25);
+    free(summary.schema);
+    buf_free(&json);
+}
+
 int main(void) {
-    struct CMUnitTest tests[5 + COL_COUNT(claim_cases)] = {
+    struct CMUnitTest tests[6 + COL_COUNT(claim_cases)] = {
         cmocka_unit_test(random_files_are_truthful),
         cmocka_unit_test(catches_a_bloom_filter_that_omits_values),
         cmocka_unit_test(catches_bounds_that_omit_values),
         cmocka_unit_test(a_flipped_bit_is_a_fault_in_a_whole_report),
+        cmocka_unit_test(salvage_in_place_keeps_the_rest_of_a_table),
         cmocka_unit_test(names_the_damage_and_salvages_the_rest)};
-    size_t count = 5;
+    size_t count = 6;
     ADD_CASES(tests, &count, claim_cases, check_claim);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,7 +2,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "convert/convert.h"
+#include "support/load.h"
 #include "support/test.h"
 
 /* Yields one batch again and again, a split at a time. */

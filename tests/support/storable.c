@@ -1,6 +1,6 @@
 #include "support/storable.h"
 
-#include "convert/convert.h"
+#include "support/load.h"
 #include "support/rows.h"
 #include "type/calendar.h"
 

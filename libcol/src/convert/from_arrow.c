@@ -3,8 +3,8 @@
 #include "convert/load.h"
 
 #include <errno.h>
-#include <pthread.h>
 
+#include "base/threads.h"
 #include "batch/arrow.h"
 
 col_status col_write_stream(struct ArrowArrayStream *stream, const char *path,
@@ -18,7 +18,7 @@ col_status col_write_stream(struct ArrowArrayStream *stream, const char *path,
     else if (stream->release)
         stream->release(stream);
     if (status == COL_OK) status = load_stage(&load, source, true, err);
-    if (status == COL_OK) status = load_commit_once_read(&load, err);
+    if (status == COL_OK) status = load_commit_once_read(&load, NULL, err);
     return load_end(&load, status, summary);
 }
 
@@ -28,7 +28,7 @@ struct col_writer {
     col_load load;
     const struct ArrowSchema *schema; /* The caller's, while opening. */
     col_source *source;
-    pthread_t thread;
+    col_thread thread;
     bool thread_started;
 
     pthread_mutex_t lock;
@@ -79,7 +79,7 @@ static void release_stream(struct ArrowArrayStream *stream) {
 
 /* ---- The writer ---- */
 
-static void *stage_in_background(void *context) {
+static void stage_in_background(void *context) {
     col_writer *w = context;
     col_status status = load_stage(&w->load, w->source, true, &w->err);
     pthread_mutex_lock(&w->lock);
@@ -87,7 +87,6 @@ static void *stage_in_background(void *context) {
     w->staged = true;
     pthread_cond_broadcast(&w->changed);
     pthread_mutex_unlock(&w->lock);
-    return NULL;
 }
 
 /* With the lock held, or the thread joined. */
@@ -101,7 +100,7 @@ static col_status start_writer(col_writer *w, const char *path, const col_write_
     struct ArrowArrayStream stream = {get_schema, get_next, get_last_error, release_stream, w};
     COL_TRY(load_begin(&w->load, path, options, err));
     COL_TRY(arrow_import_stream(&stream, w->load.options.stripe_size, &w->source, err));
-    w->thread_started = pthread_create(&w->thread, NULL, stage_in_background, w) == 0;
+    w->thread_started = thread_start(&w->thread, stage_in_background, w);
     if (!w->thread_started) {
         source_destroy(w->source);
         return col_fail(err, COL_ENOMEM, "cannot start a thread");
@@ -119,7 +118,7 @@ static void stop_writer(col_writer *w, writer_state state) {
     w->state = state;
     pthread_cond_broadcast(&w->changed);
     pthread_mutex_unlock(&w->lock);
-    if (w->thread_started) pthread_join(w->thread, NULL);
+    if (w->thread_started) thread_join(&w->thread);
     w->thread_started = false;
 }
 
@@ -165,7 +164,7 @@ col_status col_writer_finish(col_writer *writer, col_write_summary *summary, col
     COL_TRY(check_open(writer, err));
     stop_writer(writer, WRITER_FINISHING);
     col_status status = outcome(writer, err);
-    if (status == COL_OK) status = load_commit_once_read(&writer->load, err);
+    if (status == COL_OK) status = load_commit_once_read(&writer->load, NULL, err);
     return load_end(&writer->load, status, summary);
 }
 

@@ -52,8 +52,17 @@ static col_status keep_partitioning(col_load *load, const col_reader *reader, co
     load->partition_spec_count = reader->constant_count;
     for (size_t i = 0; i < reader->constant_count; i++)
         load->partition_specs[i].name = reader->schema->children[reader->constant_columns[i]].name;
-    load_budget(load, reader->constant_count || load->sort_term_count, 0);
     return COL_OK;
+}
+
+col_status load_stage_from(col_load *load, const col_reader *reader, col_source *source,
+                           col_error *err) {
+    for (size_t i = 0; i < reader->file_count; i++)
+        load->summary.input_bytes += reader->files[i].file->size;
+    col_status status = keep_partitioning(load, reader, err);
+    if (status == COL_OK) return load_stage(load, source, false, err);
+    source_destroy(source);
+    return status;
 }
 
 static col_status load_reader(col_load *load, col_reader *reader, col_error *err) {
@@ -71,9 +80,7 @@ static col_status load_reader(col_load *load, col_reader *reader, col_error *err
     col_status status = scan_source(scan, 0, scan->plan.split_count, &source, err);
     col_scan_close(scan);
     COL_TRY(status);
-    COL_TRY(load_stage(load, source, false, err));
-    for (size_t i = 0; i < reader->file_count; i++)
-        load->summary.input_bytes += reader->files[i].file->size;
+    COL_TRY(load_stage_from(load, reader, source, err));
     return txn_commit(load->txn, reader, err);
 }
 
@@ -84,8 +91,7 @@ col_status load_orc(col_load *load, const char *const *paths, size_t path_count,
     options.threads = load->options.threads;
     col_reader *reader;
     COL_TRY(table_open(paths, path_count, &options, &reader, err));
-    col_status status = keep_partitioning(load, reader, err);
-    if (status == COL_OK) status = load_reader(load, reader, err);
+    col_status status = load_reader(load, reader, err);
     col_reader_close(reader);
     return status;
 }

@@ -160,7 +160,8 @@ static col_status load_text(col_load *load, const input_list *in, col_error *err
     col_status status = load_opened_text(load, text, stripe_sized, err);
     text_close(text);
     COL_TRY(status);
-    return in->are_files ? txn_commit(load->txn, NULL, err) : load_commit_once_read(load, err);
+    return in->are_files ? txn_commit(load->txn, NULL, err)
+                         : load_commit_once_read(load, NULL, err);
 }
 
 col_status col_convert(const char *const *inputs, size_t input_count, const char *output,

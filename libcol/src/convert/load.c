@@ -1,6 +1,5 @@
 #include "convert/load.h"
 
-#include "convert/convert.h"
 #include "convert/files.h"
 #include "expr/expr.h"
 #include "sort/regroup.h"
@@ -153,8 +152,8 @@ static col_status load_staged_rows(col_load *again, const col_load *first, col_e
     return load_orc(again, &staged, 1, err);
 }
 
-col_status load_commit_once_read(col_load *load, col_error *err) {
-    col_status status = txn_commit(load->txn, NULL, err);
+col_status load_commit_once_read(col_load *load, const col_reader *origin, col_error *err) {
+    col_status status = txn_commit(load->txn, origin, err);
     /* The staged rows say which partitions to replace, and so cannot ask for one to be emptied. */
     if (load->options.mode == COL_REPLACE_PARTITIONS && load->summary.partitions &&
         !load->summary.rows)
@@ -192,16 +191,4 @@ col_status load_end(col_load *load, col_status status, col_write_summary *summar
     arena_free(&load->arena);
     *load = (col_load){0};
     return status;
-}
-
-col_status convert_source(col_source *source, const char *path, const col_write_options *options,
-                          col_write_summary *summary, col_error *err) {
-    col_load load = {0};
-    col_status status = load_begin(&load, path, options, err);
-    if (status == COL_OK)
-        status = load_stage(&load, source, false, err);
-    else
-        source_destroy(source);
-    if (status == COL_OK) status = load_commit_once_read(&load, err);
-    return load_end(&load, status, summary);
 }

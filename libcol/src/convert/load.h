@@ -1,4 +1,6 @@
-/* One load, from its options to its commit. What every way of writing shares. */
+/* One load, from its options to its commit. What every way of writing shares:
+ *
+ *   source -> where, select -> sort -> partition -> stripes -> commit */
 #pragma once
 
 #include "batch/pipeline.h"
@@ -40,12 +42,16 @@ bool load_keeps_splits(const col_load *load);
 /* Stages the source's rows, in place of any staged before. It takes the source, even on failure. */
 COL_NODISCARD col_status load_stage(col_load *load, col_source *source, bool stripe_sized,
                                     col_error *err);
+/* The same for rows that come from a reader, which was opened after load_begin. */
+COL_NODISCARD col_status load_stage_from(col_load *load, const col_reader *reader,
+                                         col_source *source, col_error *err);
 /* Stages and commits the rows of ORC files, tables or globs. */
 COL_NODISCARD col_status load_orc(col_load *load, const char *const *paths, size_t path_count,
                                   col_error *err);
 /* Commits rows whose input cannot be read again. If another writer has meanwhile given the table
- * its schema, they are made to fit that. */
-COL_NODISCARD col_status load_commit_once_read(col_load *load, col_error *err);
+ * its schema, they are made to fit that. `origin` is as txn_commit's source. */
+COL_NODISCARD col_status load_commit_once_read(col_load *load, const col_reader *origin,
+                                               col_error *err);
 /* Discards what was not committed, hands over the summary on success, and returns `status`. */
 col_status load_end(col_load *load, col_status status, col_write_summary *summary);
 

@@ -1,33 +1,30 @@
 /* Copying what is left of a damaged file. Every stripe is decoded once to see whether it is intact,
  * so that none is copied in part, and the intact ones then go through the load pipeline. */
 #include "base/threads.h"
-#include "convert/convert.h"
+#include "convert/load.h"
 #include "format/stripe.h"
 #include "inspect/verify.h"
 #include "table/open.h"
 
 typedef struct {
-    col_write_options options;
-    col_arena arena;
+    col_load load;
     col_reader *reader;
     col_split *splits; /* A whole stripe each. */
     size_t split_count;
     char **damage; /* By split: what is wrong with it, or NULL. */
     col_scan *scan;
-    uint64_t rows_lost, input_bytes;
 } col_salvager;
 
 static col_status open_stripes(col_salvager *s, col_error *err) {
     const col_reader *reader = s->reader;
     size_t stripes = 0;
     for (size_t f = 0; f < reader->file_count; f++) stripes += reader->files[f].file->stripe_count;
-    ARENA_ARRAY(s->splits, &s->arena, stripes, err);
-    ARENA_NEW(s->damage, &s->arena, stripes, err);
+    ARENA_ARRAY(s->splits, &s->load.arena, stripes, err);
+    ARENA_NEW(s->damage, &s->load.arena, stripes, err);
     for (uint32_t f = 0; f < reader->file_count; f++) {
         const col_file *file = reader->files[f].file;
-        s->input_bytes += file->size;
         if (!file->has_additions)
-            listener_notice(s->options.listener,
+            listener_notice(s->load.options.listener,
                             "%s has no checksums: damage that still decodes goes unnoticed",
                             file->path);
         for (uint32_t i = 0; i < file->stripe_count; i++)
@@ -36,12 +33,12 @@ static col_status open_stripes(col_salvager *s, col_error *err) {
                     split_of_groups(reader, f, i, 0, file_group_count(file, i));
     }
     const col_type **columns;
-    ARENA_ARRAY(columns, &s->arena, reader->schema->child_count, err);
+    ARENA_ARRAY(columns, &s->load.arena, reader->schema->child_count, err);
     for (uint32_t i = 0; i < reader->schema->child_count; i++)
         columns[i] = &reader->schema->children[i];
     col_scan_request request = {.columns = columns,
                                 .column_count = reader->schema->child_count,
-                                .cancel = s->options.cancel};
+                                .cancel = s->load.options.cancel};
     return scan_open_splits(s->reader, request, s->splits, s->split_count, &s->scan, err);
 }
 
@@ -63,18 +60,17 @@ static size_t drop_damaged(col_salvager *s) {
             s->splits[kept++] = split;
             continue;
         }
-        s->rows_lost += stripe->rows;
-        listener_notice(s->options.listener,
+        s->load.summary.rows_rejected += stripe->rows;
+        listener_notice(s->load.options.listener,
                         "lost rows %" PRIu64 " to %" PRIu64 " (counted from 1) of %s",
                         stripe->first_row + 1, stripe->first_row + stripe->rows, s->damage[i]);
     }
     return kept;
 }
 
-static col_status salvage(col_salvager *s, const char *input, const char *output,
-                          col_write_summary *summary, col_error *err) {
+static col_status salvage(col_salvager *s, const char *input, col_error *err) {
     col_read_options read = COL_READ_OPTIONS_INIT;
-    read.threads = threads_resolve(s->options.threads);
+    read.threads = s->load.options.threads;
     col_status status = table_open(&input, 1, &read, &s->reader, err);
     if (status == COL_ECORRUPT)
         error_prefix(err, "nothing can be salvaged without the tail, which holds the schema and "
@@ -87,23 +83,17 @@ static col_status salvage(col_salvager *s, const char *input, const char *output
 
     col_source *source;
     COL_TRY(scan_source(s->scan, 0, kept, &source, err));
-    s->options.struct_size = sizeof s->options;
-    COL_TRY(convert_source(source, output, &s->options, summary, err));
-    if (summary) {
-        summary->rows_rejected = s->rows_lost;
-        summary->input_bytes = s->input_bytes;
-    }
-    return COL_OK;
+    COL_TRY(load_stage_from(&s->load, s->reader, source, err));
+    return load_commit_once_read(&s->load, s->reader, err);
 }
 
 col_status col_salvage(const char *input, const char *output, const col_write_options *options,
                        col_write_summary *summary, col_error *err) {
     col_salvager s = {0};
-    COL_TRY(options_copy(&s.options, sizeof s.options, options, err));
-    col_status status = salvage(&s, input, output, summary, err);
+    col_status status = load_begin(&s.load, output, options, err);
+    if (status == COL_OK) status = salvage(&s, input, err);
     for (size_t i = 0; i < s.split_count; i++) free(s.damage[i]);
     col_scan_close(s.scan);
     col_reader_close(s.reader);
-    arena_free(&s.arena);
-    return status;
+    return load_end(&s.load, status, summary);
 }
