@@ -190,6 +190,16 @@ static void analyze_reads_only_what_is_lacking(void **state) {
     assert_string_equal(column_of(path, "n"), "0..150 nulls 0 distinct 151");
 }
 
+/* The figures are pyarrow's. */
+static void analyze_reads_dictionaries(void **state) {
+    (void)state;
+    const char *path = fresh_path();
+    copy_file("testdata/pushdown/null_groups.orc", path);
+    assert_int_equal(analyze(path, "s"), 1);
+    assert_string_equal(column_of(path, "s"),
+                        "''..'k6' nulls 3000 distinct 8 bytes 5000 longest 2");
+}
+
 static void a_side_file_holds_for_one_file_only(void **state) {
     (void)state;
     const char *path = foreign_table(), *file = text("%s/k=2/f", path);
@@ -285,6 +295,7 @@ int main(void) {
         cmocka_unit_test(a_load_leaves_complete_statistics),
         cmocka_unit_test(follows_changes_made_behind_its_back),
         cmocka_unit_test(analyze_reads_only_what_is_lacking),
+        cmocka_unit_test(analyze_reads_dictionaries),
         cmocka_unit_test(a_side_file_holds_for_one_file_only),
         cmocka_unit_test(a_damaged_side_file_is_made_again),
         cmocka_unit_test(rescaled_decimals_are_not_counted_twice),

@@ -9,6 +9,8 @@
 typedef struct {
     col_tally tally;
     col_sketch sketch;
+    uint64_t dictionary_id;
+    col_buf seen; /* A bit for each entry of that dictionary. */
 } gauge;
 
 typedef struct { /* Gauges for some columns: of one thread's split, or of the whole file. */
@@ -49,6 +51,7 @@ static void panel_free(panel *p) {
     for (size_t i = 0; p->gauges && i < p->job->lacking_count; i++) {
         tally_free(&p->gauges[i].tally);
         sketch_free(&p->gauges[i].sketch);
+        buf_free(&p->gauges[i].seen);
     }
     arena_free(&p->arena);
     arena_free(&p->scratch);
@@ -59,14 +62,48 @@ static col_status lane_open(col_sink *sink, void **lane, col_error *err) {
     return panel_init(*lane, (file_job *)sink, err);
 }
 
+/* Compares and hashes each entry of a dictionary once, however many rows have it. */
+static col_status gauge_codes(gauge *g, const col_vector *vector, col_arena *scratch,
+                              col_error *err) {
+    const col_vector *dictionary = vector->dictionary;
+    if (!g->dictionary_id || g->dictionary_id != dictionary->dictionary_id) {
+        COL_TRY_ALLOC(buf_reset(&g->seen, bitmap_words(dictionary->length) * sizeof(uint64_t)),
+                      err);
+        memset(g->seen.data, 0, g->seen.size);
+        g->dictionary_id = dictionary->dictionary_id;
+    }
+    const col_str *entries = dictionary->values;
+    uint64_t *seen = BUF_ITEMS(&g->seen, uint64_t), count = 0, bytes = 0;
+    col_str *fresh;
+    size_t fresh_count = 0;
+    ARENA_ARRAY(fresh, scratch, vector->length, err);
+    for (size_t row = 0; row < vector->length; row++) {
+        if (!vector_is_valid(vector, row)) continue;
+        uint32_t code = ((const uint32_t *)vector->values)[row];
+        count++;
+        bytes += entries[code].len;
+        fresh[fresh_count] = entries[code];
+        fresh_count += !bitmap_get(seen, code);
+        bitmap_set(seen, code);
+    }
+    g->tally.stats.no_nulls &= count == vector->length;
+    tally_count(&g->tally, count, bytes);
+    COL_TRY_ALLOC(tally_bounds(&g->tally, fresh, fresh_count) &&
+                      sketch_values(&g->sketch, FORM_STR, fresh, fresh_count),
+                  err);
+    return COL_OK;
+}
+
 static col_status lane_consume(void *lane, size_t split, const col_batch *batch, col_error *err) {
     (void)split;
     panel *p = lane;
     for (size_t i = 0; i < batch->column_count; i++) {
         gauge *g = &p->gauges[i];
         arena_reset(&p->scratch);
-        COL_TRY(tally_vector(&g->tally, type_is_flat(g->tally.type) ? &g->sketch : NULL,
-                             &batch->columns[i], &p->scratch, err));
+        const col_vector *vector = &batch->columns[i];
+        col_sketch *sketch = type_is_flat(g->tally.type) ? &g->sketch : NULL;
+        COL_TRY(vector->dictionary ? gauge_codes(g, vector, &p->scratch, err)
+                                   : tally_vector(&g->tally, sketch, vector, &p->scratch, err));
     }
     return COL_OK;
 }
@@ -79,6 +116,7 @@ static col_status lane_commit(void *lane, col_error *err) {
         /* Merging a sketch twice does no harm, so the lane keeps its own, which stays dense. */
         COL_TRY_ALLOC(sketch_merge(&total->sketch, &part->sketch), err);
         tally_reset(&part->tally);
+        part->dictionary_id = 0; /* The next split needs bounds of its own. */
     }
     return COL_OK;
 }
