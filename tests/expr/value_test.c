@@ -31,6 +31,15 @@ static const value_case own_cases[] = {
     {"CAST(99999999999999999999999999999999999999 AS decimal(38,0)) % "
      "0.00000000000000000000000000000000000017",
      "decimal(38,38)", "0.00000000000000000000000000000000000004"},
+    /* At the edges of the ways for 64 bits. The values are those of Python's decimal module. */
+    {"CAST(-9223372036854775808 AS bigint) / CAST(-0.7 AS decimal(1,1))", "decimal(27,6)",
+     "13176245766935394011.428571"},
+    {"CAST(CAST(-127.99 AS decimal(5,2)) AS tinyint)", "tinyint", "-127"},
+    {"CAST(CAST(-128.99 AS decimal(5,2)) AS tinyint)", "tinyint", "-128"},
+    {"CAST(CAST(128.00 AS decimal(5,2)) AS tinyint)", "error", ""},
+    {"CAST(CAST(-99.95 AS decimal(4,2)) AS decimal(3,1))", "error", ""},
+    {"round(CAST(-0.5 AS decimal(18,18)))", "decimal(1,0)", "-1"},
+    {"abs(CAST(-9223372036854775808 AS decimal(19,0)))", "decimal(19,0)", "9223372036854775808"},
     {"CAST('1.5' AS string) + 1", "double", "2.5"},
     {"year(CAST('1970-01-01' AS date) + 2147483647)", "int", "5881580"},
     {"CAST('2024-01-01 00:00:00.000000001' AS timestamp) > DATE '2024-01-01'", "boolean", "true"},

@@ -25,12 +25,7 @@ static int rounding_places(const col_expr *expr) {
 /* ---- Floats and doubles ---- */
 
 /* Rounds the shortest digits that name the value, as Spark does: 2.675 goes up to 2.68. */
-static double round_real(double value, int places) {
-    if (places >= 0 && places < (int)COL_COUNT(exact_powers_of_ten)) {
-        double scaled = value * exact_powers_of_ten[places], nearest = rint(scaled);
-        if (fabs(scaled) < 1e12 && fabs(scaled - nearest) < 0.499)
-            return nearest / exact_powers_of_ten[places] + 0.0;
-    }
+static double round_digits(double value, int places) {
     char digits[NUMBER_TEXT_MAX];
     col_str text = {digits, (size_t)(print_double(digits, value) - digits)};
     unsigned scale = (unsigned)COL_MAX(places, 0);
@@ -43,6 +38,22 @@ static double round_real(double value, int places) {
     if (!decimal_rescale(unscaled, places, DECIMAL_MAX_DIGITS, ROUND_HALF_UP, &unscaled))
         return value;
     return decimal_to_double(unscaled * powers_of_ten[-places], 0);
+}
+
+/* Only a value that is large, or all but halfway, needs its digits. */
+static void round_reals(const col_call *call, int places) {
+    const double *in = call->in[0].values;
+    double *out = call->out;
+    bool is_exact = places >= 0 && places < (int)COL_COUNT(exact_powers_of_ten);
+    double factor = is_exact ? exact_powers_of_ten[places] : NAN;
+    for (size_t row = 0, rows = call->rows, step = !call->in[0].repeats; row < rows; row++) {
+        /* Doubles near that constant are whole, so this rounds without a call. */
+        double scaled = in[row * step] * factor, nearest = scaled + 0x1.8p52 - 0x1.8p52;
+        out[row] = nearest / factor;
+        if (COL_UNLIKELY(!(fabs(scaled) < 1e12 && fabs(scaled - nearest) < 0.499)) &&
+            bitmap_get(call->live, row))
+            out[row] = round_digits(in[row * step], places);
+    }
 }
 
 static col_status compute_reals(const col_call *call) {
@@ -62,11 +73,7 @@ static col_status compute_reals(const col_call *call) {
     case EXPR_ABS:
         for (size_t row = 0; row < call->rows; row++) out[row] = fabs(in[row]);
         break;
-    case EXPR_ROUND:
-        EACH_ROW(row, call->live, call->rows) {
-            out[row] = round_real(call_input(call, 0, row).f64, rounding_places(expr));
-        }
-        break;
+    case EXPR_ROUND: round_reals(call, rounding_places(expr)); break;
     case EXPR_REMAINDER:
         EACH_ROW(row, call->live, call->rows) {
             out[row] = fmod(call_input(call, 0, row).f64, call_input(call, 1, row).f64);
@@ -142,6 +149,8 @@ static col_status compute_exact_rows(const col_call *call) {
     return COL_OK;
 }
 
+/* ---- The same on operands that fit 64 bits, as even a wide decimal's mostly do ---- */
+
 static bool try_remainders(const col_call *call, col_series dividends, col_series divisors) {
     const int64_t *a = dividends.values, *b = divisors.values;
     size_t a_step = !dividends.repeats, b_step = !divisors.repeats;
@@ -152,8 +161,81 @@ static bool try_remainders(const col_call *call, col_series dividends, col_serie
     return true;
 }
 
-/* An operand as 64-bit integers. Clears *fits unless its values do, as a wide decimal's
- * mostly do. */
+static col_u128 magnitude_of(int64_t value) {
+    return value < 0 ? -(uint64_t)value : (uint64_t)value;
+}
+
+/* Each dividend, times 10^shift, over its divisor: rounded half away from zero, or else cut. */
+static bool try_quotients(const col_call *call, col_series dividends, unsigned shift,
+                          col_series divisors, bool rounds) {
+    const col_type *type = call->expr->type;
+    const int64_t *a = dividends.values, *b = divisors.values;
+    size_t a_step = !dividends.repeats, b_step = !divisors.repeats;
+    if (shift > DECIMAL_MAX_DIGITS) return false;
+    col_u128 factor = (col_u128)powers_of_ten[shift], most_dividend = (~(col_u128)0 >> 1) / factor;
+    col_u128 most = (col_u128)(type->kind == KIND_DECIMAL ? powers_of_ten[type->precision] - 1
+                                                          : kind_table[type->kind].max);
+    bool is_wide = type->form == FORM_I128;
+    void *out = call->out;
+    for (size_t row = 0, rows = call->rows; row < rows; row++) {
+        int64_t x = a[row * a_step], y = b[row * b_step];
+        uint64_t divisor = (uint64_t)magnitude_of(y) + !y;
+        col_u128 dividend = magnitude_of(x) * factor + (rounds ? divisor / 2 : 0);
+        col_u128 quotient = dividend >> 64 ? dividend / divisor : (uint64_t)dividend / divisor;
+        if (COL_UNLIKELY(!y || magnitude_of(x) > most_dividend || quotient > most) &&
+            bitmap_get(call->live, row))
+            return false;
+        col_u128 sign = (col_u128)(col_i128)((x ^ y) >> 63), result = (quotient ^ sign) - sign;
+        if (is_wide)
+            ((col_u128 *)out)[row] = result;
+        else
+            ((uint64_t *)out)[row] = (uint64_t)result;
+    }
+    return true;
+}
+
+static bool try_dropping_digits(const col_call *call, col_series values, int count, bool rounds) {
+    if (count < 0 || count > DECIMAL_I64_DIGITS) return false;
+    int64_t divisor = (int64_t)powers_of_ten[count];
+    return try_quotients(call, values, 0, (col_series){&divisor, true}, rounds);
+}
+
+static bool try_kernel(const col_call *call, col_arithmetic op, col_series a, col_series b) {
+    const col_type *type = call->expr->type;
+    const col_compute_kernels *kernels = call->frame->kernels;
+    if (type->form == FORM_I128) { /* Which operands of 64 bits cannot overflow. */
+        kernels->wide_integers(op, a, b, call->rows, call->out);
+        return true;
+    }
+    /* A decimal's type leaves room for any result. */
+    int64_t max = type->kind == KIND_DECIMAL ? INT64_MAX : kind_table[type->kind].max;
+    return kernels->integers(op, a, b, call->rows, max, call->out);
+}
+
+/* False if the rows must go one by one after all. For abs, `b` has the signs. */
+static bool try_narrow(const col_call *call, col_series a, col_series b) {
+    static const int64_t minus_one = -1;
+    const col_expr *expr = call->expr;
+    int left = call_type(call, 0)->scale, right = call_type(call, expr->operand_count - 1)->scale;
+    int scale = expr->type->scale;
+    bool aligned = left == scale && right == scale;
+    switch (expr->kind) {
+    case EXPR_MULTIPLY: return left + right == scale && try_kernel(call, ARITHMETIC_MULTIPLY, a, b);
+    case EXPR_DIVIDE: return try_quotients(call, a, (unsigned)(scale + right - left), b, true);
+    case EXPR_REMAINDER:
+        return aligned && expr->type->form == FORM_I64 && try_remainders(call, a, b);
+    case EXPR_NEGATE:
+        return try_kernel(call, ARITHMETIC_MULTIPLY, a, (col_series){&minus_one, true});
+    case EXPR_ROUND:
+        return rounding_places(expr) >= 0 && try_dropping_digits(call, a, left - scale, true);
+    case EXPR_CAST:
+        return try_dropping_digits(call, a, left - scale, expr->type->kind == KIND_DECIMAL);
+    case EXPR_ABS: return try_kernel(call, ARITHMETIC_MULTIPLY, a, b);
+    default: return aligned && try_kernel(call, arithmetic_of(expr), a, b);
+    }
+}
+
+/* Clears *fits unless the operand's values do. */
 static col_status narrow_operand(const col_call *call, size_t operand, col_series *out,
                                  bool *fits) {
     *out = call->in[operand];
@@ -166,37 +248,28 @@ static col_status narrow_operand(const col_call *call, size_t operand, col_serie
     return COL_OK;
 }
 
-static bool try_all_rows(const col_call *call, col_series a, col_series b) {
-    const col_expr *expr = call->expr;
-    if (expr->kind == EXPR_REMAINDER)
-        return expr->type->form == FORM_I64 && try_remainders(call, a, b);
-    const col_compute_kernels *kernels = call->frame->kernels;
-    if (expr->type->form == FORM_I128) { /* Which operands of 64 bits cannot overflow. */
-        kernels->wide_integers(arithmetic_of(expr), a, b, call->rows, call->out);
-        return true;
-    }
-    /* A decimal's type leaves room for any result. */
-    int64_t max = expr->type->kind == KIND_DECIMAL ? INT64_MAX : kind_table[expr->type->kind].max;
-    return kernels->integers(arithmetic_of(expr), a, b, call->rows, max, call->out);
+static col_status signs_of(const col_call *call, col_series values, col_series *out) {
+    int64_t *signs;
+    ARENA_ARRAY(signs, call->frame->arena, call->rows, call->frame->err);
+    for (size_t row = 0, rows = call->rows; row < rows; row++)
+        signs[row] = ((const int64_t *)values.values)[row] >> 63 | 1;
+    *out = (col_series){signs, false};
+    return COL_OK;
 }
 
-/* Whether the operation is one on the unscaled integers, with no digit added or dropped. */
-static bool needs_no_scaling(const col_call *call) {
-    const col_expr *expr = call->expr;
-    if (expr->kind == EXPR_DIVIDE || expr->kind > EXPR_REMAINDER) return false;
-    unsigned a = call_type(call, 0)->scale, b = call_type(call, 1)->scale,
-             result = expr->type->scale;
-    return expr->kind == EXPR_MULTIPLY ? a + b == result : a == result && b == result;
+col_status call_narrow_arithmetic(const col_call *call, bool *done) {
+    col_series a, b = {0};
+    *done = true;
+    COL_TRY(narrow_operand(call, 0, &a, done));
+    if (call->expr->operand_count > 1) COL_TRY(narrow_operand(call, 1, &b, done));
+    if (call->expr->kind == EXPR_ABS) COL_TRY(signs_of(call, a, &b));
+    *done = *done && try_narrow(call, a, b);
+    return COL_OK;
 }
 
 col_status call_arithmetic(const col_call *call) {
     if (call->expr->type->form == FORM_F64) return compute_reals(call);
-    if (needs_no_scaling(call)) {
-        col_series a, b;
-        bool fits = true;
-        COL_TRY(narrow_operand(call, 0, &a, &fits));
-        COL_TRY(narrow_operand(call, 1, &b, &fits));
-        if (fits && try_all_rows(call, a, b)) return COL_OK;
-    }
-    return compute_exact_rows(call);
+    bool done;
+    COL_TRY(call_narrow_arithmetic(call, &done));
+    return done ? COL_OK : compute_exact_rows(call);
 }

@@ -76,7 +76,9 @@ typedef struct {
 COL_NODISCARD col_status call_prepare(const col_frame *frame, const col_expr *expr,
                                       const uint64_t *active, col_call *out);
 COL_NODISCARD col_status call_arithmetic(const col_call *call); /* With abs and round. */
-COL_NODISCARD col_status call_function(const col_call *call);   /* The other operations. */
+/* The quick way for exact numbers, casts between them included. It may not get the job done. */
+COL_NODISCARD col_status call_narrow_arithmetic(const col_call *call, bool *done);
+COL_NODISCARD col_status call_function(const col_call *call); /* The other operations. */
 
 static inline const col_type *call_type(const col_call *call, size_t operand) {
     return call->expr->operands[operand]->type;

@@ -20,8 +20,8 @@ static bool try_widening(const col_call *call) {
     const int64_t *in = call->in[0].values;
     if (!type_is_exact(from) || from->form != FORM_I64) return false;
     if (to->kind == KIND_DOUBLE) {
-        uint64_t large =
-            0; /* Within 2^53 both operands are exact, so the quotient is rounded once. */
+        /* Within 2^53 both operands are exact, so the quotient is rounded once. */
+        uint64_t large = 0;
         for (size_t row = 0; row < call->rows; row++) {
             large |= ((uint64_t)in[row] + ((uint64_t)1 << 53)) >> 54;
             ((double *)call->out)[row] = (double)in[row];
@@ -49,6 +49,9 @@ static bool try_widening(const col_call *call) {
 static col_status compute_cast(const col_call *call) {
     if (try_widening(call)) return COL_OK;
     const col_type *from = call_type(call, 0), *to = call->expr->type;
+    bool done = false;
+    if (type_is_exact(from) && type_is_exact(to)) COL_TRY(call_narrow_arithmetic(call, &done));
+    if (done) return COL_OK;
     col_value previous = {0}, out = {0};
     bool may_repeat = false; /* Times come in runs, as in a log, and are slow to print. */
     EACH_ROW(row, call->live, call->rows) {

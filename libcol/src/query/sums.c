@@ -17,11 +17,18 @@ static bool exact_add(col_accumulator *accumulator, const col_vector *input, con
                       size_t rows) {
     exact_state *states = BUF_ITEMS(&accumulator->states, exact_state);
     const int64_t *narrow = input->values;
-    if (input->type->form == FORM_I128) {
+    const col_i128 *wide = input->values;
+    if (input->type->form == FORM_I128 && groups) {
         for (size_t i = 0; i < rows; i++) {
-            add_wide(&states[group_of(groups, i)], ((const col_i128 *)input->values)[i]);
-            states[group_of(groups, i)].count++;
+            exact_state *state = &states[groups[i]];
+            add_wide(state, wide[i]);
+            state->count++;
         }
+    } else if (input->type->form == FORM_I128) {
+        exact_state state = *states; /* In registers. */
+        for (size_t i = 0; i < rows; i++) add_wide(&state, wide[i]);
+        state.count += rows;
+        *states = state;
     } else if (groups) {
         for (size_t i = 0; i < rows; i++) {
             exact_state *state = &states[groups[i]];
@@ -95,11 +102,17 @@ static bool float_add(col_accumulator *accumulator, const col_vector *input, con
                       size_t rows) {
     float_state *states = BUF_ITEMS(&accumulator->states, float_state);
     const double *terms = input->values;
-    for (size_t i = 0; i < rows; i++) {
-        float_state *state = &states[group_of(groups, i)];
-        float_sum_add(&state->sum, terms[i]);
-        state->count++;
+    if (groups) {
+        for (size_t i = 0; i < rows; i++) {
+            float_sum_add(&states[groups[i]].sum, terms[i]);
+            states[groups[i]].count++;
+        }
+        return true;
     }
+    col_float_sum lanes[4] = {0}; /* With one, each term would wait for the last to be stored. */
+    for (size_t i = 0; i < rows; i++) float_sum_add(&lanes[i % COL_COUNT(lanes)], terms[i]);
+    for (size_t i = 0; i < COL_COUNT(lanes); i++) float_sum_merge(&states->sum, &lanes[i]);
+    states->count += rows;
     return true;
 }
 
