@@ -56,6 +56,7 @@ typedef struct {
     uint64_t seed;
     col_type types[COLUMNS];
     uint64_t range; /* Of the keys. */
+    uint64_t run;   /* How many neighbours are equal, on average. */
     prepared input;
 } trial;
 
@@ -106,9 +107,17 @@ static col_vector random_column(trial *t, size_t column, size_t rows, col_vector
         vector.values = codes;
         vector.dictionary = *dictionary;
     }
+    size_t width = vector.dictionary ? sizeof(uint32_t) : form_width(vector.type->form);
+    char *slots = (char *)vector.values;
+    for (size_t i = 1; i < rows; i++)
+        if (random_below(&t->seed, t->run))
+            memcpy(slots + i * width, slots + (i - 1) * width, width);
     if (!random_below(&t->seed, 4)) {
-        uint64_t *validity = allocate(t, bitmap_words(rows), sizeof *validity);
-        for (size_t i = 0; i < bitmap_words(rows); i++) validity[i] = random_next(&t->seed);
+        uint64_t *validity = allocate(t, bitmap_words(rows), sizeof *validity), valid = 0;
+        for (size_t i = 0; i < rows; i++) {
+            if (!random_below(&t->seed, t->run)) valid = random_below(&t->seed, 2);
+            if (valid) bitmap_set(validity, i);
+        }
         vector.validity = validity;
     }
     return vector;
@@ -121,6 +130,7 @@ static void make_input(trial *t) {
         t->types[c] = type_make(kinds[random_below(&t->seed, COL_COUNT(kinds))]);
     t->types[KEYS] = type_make(KIND_BIGINT);
     t->range = (uint64_t)3 << random_below(&t->seed, 4);
+    t->run = random_below(&t->seed, 3) ? 1 : 10;
     col_vector *dictionaries[COLUMNS] = {0};
     t->input.count = random_below(&t->seed, MOST_BATCHES);
     for (size_t b = 0; b < t->input.count; b++) {

@@ -1,9 +1,9 @@
 /* Evaluating conditions to bitmaps. */
 #include "expr/decimal.h"
 #include "expr/evaluate.h"
+#include "expr/forms.h"
 
-/* ---- Membership of a set. These mark the rows that have an odd number of edges below
- * them. ---- */
+/* ---- Membership of a set: marking the rows that have an odd number of edges below them ---- */
 
 static col_i128 edge_integer(const col_compute_kernels *kernels, col_form form,
                              const col_edge *edge) {
@@ -63,6 +63,18 @@ static void mark_string(const col_call *call, col_str wanted, uint64_t *bits) {
     }
 }
 
+/* Flips the bits of the strings that lie above the edge. */
+static void flip_above(const col_call *call, col_edge edge, uint64_t *bits) {
+    const col_str *strings = call->in[0].values;
+    for (size_t first = 0; first < call->rows; first += 64) {
+        uint64_t word = 0;
+        for (size_t row = COL_MIN(call->rows, first + 64); row-- > first;)
+            word = 2 * word + (compare_as(FORM_STR, (col_value){.str = strings[row]}, edge.value) >=
+                               edge.after);
+        bits[first / 64] ^= word;
+    }
+}
+
 COL_INLINE void mark_many_points(const col_call *call, const col_ranges *set, col_form form,
                                  uint64_t *bits) {
     const uint32_t *table = set->table;
@@ -98,6 +110,8 @@ static col_status mark_within(const col_call *call, uint64_t *bits) {
     } else if (set->points) {
         for (size_t i = 0; i < set->edge_count / 2; i++)
             mark_string(call, set->points[i].str, bits);
+    } else if (set->edge_count <= FEW_EDGES / 2) {
+        for (size_t i = 0; i < set->edge_count; i++) flip_above(call, set->edges[i], bits);
     } else {
         EACH_ROW(row, call->live, call->rows) {
             col_value value = call_input(call, 0, row);

@@ -1,5 +1,7 @@
 #include "kernel/aggregate.h"
 
+#include "base/bytes.h"
+
 /* In halves of values made unsigned, which fit the 64-bit lanes that vectors have. */
 static col_i128 sum(const int64_t *values, size_t count) {
     uint64_t low = 0, high = 0;
@@ -44,4 +46,28 @@ static uint32_t look_up(const uint32_t *restrict table, const uint32_t *restrict
     return all;
 }
 
-KERNEL_TABLE(aggregate_kernels) = {sum, bounds, add_offsets, add_codes, look_up};
+static void mark_changes(const void *restrict slots, size_t width, size_t count,
+                         uint8_t *restrict changes) {
+    const char *at = slots;
+    if (width == 1)
+        for (size_t i = 1; i < count; i++) changes[i] |= at[i] != at[i - 1];
+    else if (width == 4)
+        for (size_t i = 1; i < count; i++)
+            changes[i] |= load_u32(at + 4 * i) != load_u32(at + 4 * i - 4);
+    else if (width == 8)
+        for (size_t i = 1; i < count; i++)
+            changes[i] |= load_u64(at + 8 * i) != load_u64(at + 8 * i - 8);
+    else
+        for (size_t i = 1; i < count; i++)
+            changes[i] |= ((load_u64(at + 16 * i) ^ load_u64(at + 16 * i - 16)) |
+                           (load_u64(at + 16 * i + 8) ^ load_u64(at + 16 * i - 8))) != 0;
+}
+
+static void repeat(const uint32_t *restrict values, const uint32_t *restrict starts, size_t count,
+                   uint32_t *restrict out) {
+    for (size_t i = 0; i < count; i++)
+        for (size_t row = starts[i]; row < starts[i + 1]; row++) out[row] = values[i];
+}
+
+KERNEL_TABLE(aggregate_kernels) = {sum,     bounds,       add_offsets, add_codes,
+                                   look_up, mark_changes, repeat};

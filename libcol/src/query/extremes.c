@@ -1,4 +1,5 @@
 /* min and max. */
+#include "expr/forms.h"
 #include "query/method.h"
 
 typedef struct {
@@ -8,39 +9,27 @@ typedef struct {
 } extreme_state;
 
 /* -0.0 goes before 0.0, so that it does not matter which comes first. */
-COL_INLINE int extreme_compare(col_form form, const col_value *a, const col_value *b) {
-    switch (form) {
-    case FORM_I64: return (a->i64 > b->i64) - (a->i64 < b->i64);
-    case FORM_I128: return (a->i128 > b->i128) - (a->i128 < b->i128);
-    case FORM_STR: return str_compare(a->str, b->str);
-    case FORM_F64:
-        if (a->f64 == 0 && b->f64 == 0) return !signbit(a->f64) - !signbit(b->f64);
-        return double_compare(a->f64, b->f64);
-    default: return a->boolean - b->boolean;
-    }
-}
-
-COL_INLINE bool beats(col_form form, bool is_max, const col_value *value,
-                      const extreme_state *state) {
+COL_INLINE bool beats(col_form form, bool is_max, col_value value, const extreme_state *state) {
     if (!state->has_value) return true;
-    int order = extreme_compare(form, value, &state->best);
+    int order = compare_as(form, value, state->best);
+    if (form == FORM_F64 && !order && value.f64 == 0)
+        order = !signbit(value.f64) - !signbit(state->best.f64);
     return is_max ? order > 0 : order < 0;
 }
 
-COL_INLINE void add_numbers(col_form form, bool is_max, extreme_state *states, const void *values,
-                            const uint32_t *groups, size_t rows) {
-    for (size_t i = 0; i < rows; i++) {
+COL_INLINE void add_numbers(col_form form, bool is_max, extreme_state *states, col_vector input,
+                            const uint32_t *groups) {
+    for (size_t i = 0; i < input.length; i++) {
         extreme_state *state = &states[group_of(groups, i)];
-        col_value value = {0};
-        memcpy(&value, (const char *)values + i * form_width(form), form_width(form));
-        if (COL_UNLIKELY(beats(form, is_max, &value, state)))
+        col_value value = value_at(&input, form, i);
+        if (COL_UNLIKELY(beats(form, is_max, value, state)))
             *state = (extreme_state){value, .has_value = true};
     }
 }
 
-static bool offer_string(col_accumulator *accumulator, extreme_state *state, col_str string) {
+COL_INLINE bool offer_string(col_accumulator *accumulator, extreme_state *state, col_str string) {
     bool is_max = accumulator->aggregate->function == AGGREGATE_MAX;
-    if (!beats(FORM_STR, is_max, &(col_value){.str = string}, state)) return true;
+    if (!beats(FORM_STR, is_max, (col_value){.str = string}, state)) return true;
     char *room = (char *)state->best.str.ptr;
     if (!room || string.len > state->capacity) {
         state->capacity = COL_MAX(string.len, state->capacity * 2);
@@ -86,28 +75,22 @@ static bool extreme_add(col_accumulator *accumulator, const col_vector *input,
                         const uint32_t *groups, size_t rows) {
     extreme_state *states = BUF_ITEMS(&accumulator->states, extreme_state);
     bool is_max = accumulator->aggregate->function == AGGREGATE_MAX;
-    const void *values = input->values;
+    if (input->type->form == FORM_STR) return add_strings(accumulator, input, groups, rows);
+    col_vector numbers = *input;
     int64_t bounds[2] = {INT64_MAX, INT64_MIN};
-    switch (input->type->form) {
-    case FORM_STR: return add_strings(accumulator, input, groups, rows);
-    case FORM_I128: add_numbers(FORM_I128, is_max, states, values, groups, rows); break;
-    case FORM_F64: add_numbers(FORM_F64, is_max, states, values, groups, rows); break;
-    case FORM_BOOL: add_numbers(FORM_BOOL, is_max, states, values, groups, rows); break;
-    default:
-        if (!groups) {
-            accumulator->kernels->bounds(values, rows, &bounds[0], &bounds[1]);
-            values = &bounds[is_max];
-            rows = 1;
-        }
-        add_numbers(FORM_I64, is_max, states, values, groups, rows);
+    if (input->type->form == FORM_I64 && !groups) {
+        accumulator->kernels->bounds(input->values, rows, &bounds[0], &bounds[1]);
+        numbers = (col_vector){input->type, 1, .values = &bounds[is_max]};
     }
+#define ADD(form) add_numbers(form, is_max, states, numbers, groups)
+    FOR_FLAT_FORM(input->type->form, ADD)
     return true;
 }
 
 static bool extreme_merge(const col_aggregate *aggregate, void *into, const void *other) {
     const extreme_state *more = other;
     bool is_max = aggregate->function == AGGREGATE_MAX;
-    if (more->has_value && beats(aggregate->type.form, is_max, &more->best, into))
+    if (more->has_value && beats(aggregate->type.form, is_max, more->best, into))
         *(extreme_state *)into = *more;
     return true;
 }

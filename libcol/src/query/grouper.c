@@ -1,8 +1,19 @@
 #include "query/grouper.h"
 
-enum { FEWEST_ROWS = 32, MOST_CELL_BITS = 22, FIRST_CREDIT = 4096, CREDIT_PER_ROW = 8 };
+#include "kernel/compute.h"
+
+enum {
+    FEWEST_ROWS = 32,
+    MOST_CELL_BITS = 22,
+    FIRST_CREDIT = 4096,
+    CREDIT_PER_ROW = 8,
+    RUN_SAMPLE = 64,
+};
+#define KEY_AT(vector, type, row) (((const type *)(vector)->values)[row])
 #define CELL_UNKNOWN UINT32_MAX
 #define CELL_ASKED (UINT32_MAX - 1) /* An earlier row of this batch is being looked up. */
+
+/* ---- Cells ---- */
 
 static bool has_digit(const col_vector *key) {
     if (key->dictionary) return key->dictionary->dictionary_id != 0;
@@ -120,8 +131,53 @@ static col_status find_by_cells(col_grouper *grouper, col_arena *scratch, const 
     return COL_OK;
 }
 
+/* ---- Runs ---- */
+
+/* Lists, among the first rows, each whose slots are not the same bytes as those before it. */
+static col_status list_changes(const col_grouper *grouper, col_arena *scratch,
+                               const col_batch *keys, size_t rows, uint32_t **firsts, size_t *count,
+                               col_error *err) {
+    uint8_t *changes;
+    uint64_t *bits;
+    ARENA_NEW(changes, scratch, rows, err);
+    ARENA_ARRAY(bits, scratch, bitmap_words(rows), err);
+    ARENA_ARRAY(*firsts, scratch, rows + 8, err);
+    changes[0] = 1;
+    for (const col_vector *key = keys->columns; key < keys->columns + keys->column_count; key++) {
+        size_t width = key->dictionary ? sizeof(uint32_t) : form_width(key->type->form);
+        grouper->kernels->mark_changes(key->values, width, rows, changes);
+        for (size_t i = 1; key->validity && i < rows; i++)
+            changes[i] |= bitmap_get(key->validity, i) != bitmap_get(key->validity, i - 1);
+    }
+    const col_compute_kernels *kernels = compute_kernels(grouper->cpu);
+    kernels->bytes_to_bits(changes, rows, bits);
+    *count = kernels->list_bits(bits, bitmap_words(rows), *firsts);
+    return COL_OK;
+}
+
+/* Where equal keys come together, as times in a log do, hashes only the first row of each run. */
+static col_status find_by_runs(col_grouper *grouper, col_arena *scratch, const col_batch *keys,
+                               uint32_t *groups, col_error *err) {
+    uint32_t *firsts, *found;
+    size_t count = RUN_SAMPLE;
+    if (keys->rows >= RUN_SAMPLE)
+        COL_TRY(list_changes(grouper, scratch, keys, RUN_SAMPLE, &firsts, &count, err));
+    if (count > RUN_SAMPLE / 2) return key_table_find(&grouper->table, scratch, keys, groups, err);
+    col_batch heads;
+    COL_TRY(list_changes(grouper, scratch, keys, keys->rows, &firsts, &count, err));
+    ARENA_ARRAY(found, scratch, count, err);
+    COL_TRY(batch_take(scratch, keys, firsts, count, &heads, err));
+    COL_TRY(key_table_find(&grouper->table, scratch, &heads, found, err));
+    firsts[count] = (uint32_t)keys->rows;
+    grouper->kernels->repeat(found, firsts, count, groups);
+    return COL_OK;
+}
+
+/* ---- Choosing the way ---- */
+
 static col_status grouper_init(col_grouper *grouper, const col_batch *keys, col_error *err) {
-    grouper->kernels = aggregate_kernels(cpu_best());
+    grouper->cpu = cpu_best();
+    grouper->kernels = aggregate_kernels(grouper->cpu);
     grouper->credit = FIRST_CREDIT;
     COL_TRY_ALLOC(grouper->digits = calloc(keys->column_count, sizeof *grouper->digits), err);
     return COL_OK;
@@ -142,7 +198,7 @@ col_status grouper_find(col_grouper *grouper, col_arena *scratch, const col_batc
         if (grouper->cells.size && compute_cells(grouper, keys, cells))
             return find_by_cells(grouper, scratch, keys, cells, groups, err);
     }
-    return key_table_find(&grouper->table, scratch, keys, groups, err);
+    return find_by_runs(grouper, scratch, keys, groups, err);
 }
 
 void grouper_freeze(col_grouper *grouper) {

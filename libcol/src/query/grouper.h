@@ -1,7 +1,8 @@
-/* Finds the group of each row: a key table, with a shortcut in front of it.
+/* Finds the group of each row: a key table, with two shortcuts in front of it.
  *
  * Dictionary codes, booleans and integers of a narrow range are the digits of a small number, the
- * row's cell. An array remembers each cell's group, so only the first row of a cell is hashed. */
+ * row's cell. An array remembers each cell's group, so only the first row of a cell is hashed.
+ * Of other keys, a run of equal ones is hashed once. */
 #pragma once
 
 #include "kernel/aggregate.h"
@@ -15,9 +16,10 @@ typedef struct {   /* What one key column gives to a cell. */
 
 typedef struct { /* Starts zeroed. */
     col_key_table table;
+    col_cpu cpu;
     const col_aggregate_kernels *kernels;
     col_digit *digits;
-    col_buf cells;   /* A group number for each. Empty while the shortcut is not in use. */
+    col_buf cells;   /* A group number for each. Empty while cells are not in use. */
     uint64_t credit; /* Cells that may be cleared; rows earn it, so clearing never dominates. */
 } col_grouper;
 

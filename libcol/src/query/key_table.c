@@ -7,6 +7,8 @@
  * ESCAPE, which UTF-8 never has, and a value that does start with that byte gets another. */
 #include "query/key_table.h"
 
+#include "expr/forms.h"
+
 enum { ROUND_ROWS = 1024, ESCAPE = 0xff };
 
 static bool is_string(const col_vector *column) {
@@ -33,17 +35,17 @@ static col_status pack_lone_strings(col_arena *scratch, const col_vector *column
     return COL_OK;
 }
 
-COL_INLINE void pack_fixed(col_form form, const col_vector *column, size_t first, size_t rows,
+COL_INLINE void pack_fixed(col_vector column, col_form form, size_t first, size_t rows,
                            char **ends) {
     size_t width = form_width(form);
     for (size_t i = 0; i < rows; i++) {
-        col_value value = {.i128 = 0};
-        bool valid = vector_is_valid(column, first + i);
-        if (valid) memcpy(&value, (const char *)column->values + (first + i) * width, width);
+        bool valid = vector_is_valid(&column, first + i);
+        col_value value = valid ? value_at(&column, form, first + i) : (col_value){.i128 = 0};
         if (form == FORM_F64) value.f64 = isnan(value.f64) ? NAN : value.f64 + 0.0; /* One zero. */
-        ends[i][0] = (char)valid;
-        memcpy(ends[i] + 1, &value, width);
-        ends[i] += 1 + width;
+        char *end = ends[i];
+        *end = (char)valid;
+        memcpy(end + 1, &value, width);
+        ends[i] = end + 1 + width;
     }
 }
 
@@ -79,13 +81,9 @@ static col_status pack_rows(col_arena *scratch, const col_batch *keys, size_t fi
     for (size_t i = 0; i < rows; bytes += packed[i++].len + gap) packed[i].ptr = ends[i] = bytes;
 
     for (const col_vector *c = columns; c < end; c++) {
-        switch (c->type->form) {
-        case FORM_BOOL: pack_fixed(FORM_BOOL, c, first, rows, ends); break;
-        case FORM_I64: pack_fixed(FORM_I64, c, first, rows, ends); break;
-        case FORM_I128: pack_fixed(FORM_I128, c, first, rows, ends); break;
-        case FORM_F64: pack_fixed(FORM_F64, c, first, rows, ends); break;
-        default: break;
-        }
+        if (is_string(c)) continue;
+#define PACK(form) pack_fixed(*c, form, first, rows, ends)
+        FOR_FLAT_FORM(c->type->form, PACK)
     }
     for (const col_vector *c = columns; c < end; c++)
         if (is_string(c)) pack_strings(c, first, rows, ends);
@@ -107,9 +105,9 @@ col_status key_table_find(col_key_table *table, col_arena *scratch, const col_ba
     return COL_OK;
 }
 
-/* ---- Unpacking. Each takes one value off the front of a packed row, and says if it is
- * one. ---- */
+/* ---- Unpacking ---- */
 
+/* Each of these takes one value off the front of a packed row, and returns false for a null. */
 static bool unpack_lone_string(const col_str *rest, col_str *out) {
     size_t escaped = rest->len && (uint8_t)rest->ptr[0] == ESCAPE;
     *out = (col_str){rest->ptr + escaped, rest->len - escaped};

@@ -29,5 +29,3 @@ COL_NODISCARD col_status key_table_read(const col_key_table *table, col_arena *a
 void key_table_freeze(col_key_table *table); /* Frees what only key_table_find needs. */
 uint64_t key_table_bytes(const col_key_table *table);
 void key_table_free(col_key_table *table);
-
-#define KEY_AT(vector, type, row) (((const type *)(vector)->values)[row])

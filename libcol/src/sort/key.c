@@ -3,6 +3,7 @@
  *   TAG_NUMBER | its bytes, with 0 and 1 written as 1 1 and 1 2 | 0
  *
  * with all after the tag flipped for a descending order. */
+#include "expr/forms.h"
 #include "sort/number.h"
 #include "sort/row.h"
 
@@ -85,21 +86,11 @@ COL_INLINE void write_form(col_vector vector, col_form form, col_sort_key key, c
 }
 
 void key_measure(const col_vector *vector, col_span span, uint64_t *sizes) {
-    switch (vector->type->form) {
-    case FORM_BOOL: measure_form(*vector, FORM_BOOL, span, sizes); break;
-    case FORM_I64: measure_form(*vector, FORM_I64, span, sizes); break;
-    case FORM_I128: measure_form(*vector, FORM_I128, span, sizes); break;
-    case FORM_F64: measure_form(*vector, FORM_F64, span, sizes); break;
-    default: measure_form(*vector, FORM_STR, span, sizes);
-    }
+#define MEASURE(form) measure_form(*vector, form, span, sizes)
+    FOR_FLAT_FORM(vector->type->form, MEASURE)
 }
 
 void key_write(const col_vector *vector, const col_sort_key *key, col_span span, uint8_t **at) {
-    switch (vector->type->form) {
-    case FORM_BOOL: write_form(*vector, FORM_BOOL, *key, span, at); break;
-    case FORM_I64: write_form(*vector, FORM_I64, *key, span, at); break;
-    case FORM_I128: write_form(*vector, FORM_I128, *key, span, at); break;
-    case FORM_F64: write_form(*vector, FORM_F64, *key, span, at); break;
-    default: write_form(*vector, FORM_STR, *key, span, at);
-    }
+#define WRITE(form) write_form(*vector, form, *key, span, at)
+    FOR_FLAT_FORM(vector->type->form, WRITE)
 }
