@@ -69,6 +69,7 @@ static const struct sort_case {
     {"a few rows", 40, 20, 7, ALL, 0, 2},
     {"in memory", 30, 3000, 3000, ALL, 0, 1},
     {"in memory, on several threads", 20, 3000, 100, ALL, 0, 4},
+    {"several full runs in memory", 1, 40000, 9000, ALL, 0, 1},
     {"a few runs on disk", 12, 4000, 900, ALL, 1024, 2},
     {"runs merged in several passes", 4, 20000, 1500, ALL, 128, 2},
     {"one split over many runs", 4, 6000, 6000, ALL, 64, 3},

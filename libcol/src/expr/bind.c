@@ -257,6 +257,10 @@ const col_type *expr_type(const col_expr *expr) {
     return expr->type;
 }
 
+bool expr_can_fail(const col_expr *expr) {
+    return expr->can_fail;
+}
+
 bool expr_is_slot(const col_expr *expr, uint32_t *slot) {
     *slot = expr->slots[0];
     return expr->kind == EXPR_COLUMN;

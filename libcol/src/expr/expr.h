@@ -27,6 +27,7 @@ const col_type *expr_type(const col_expr *expr);
 /* Fails unless the expression can serve expr_select. `clause` is for the message: "HAVING". */
 COL_NODISCARD col_status expr_check_condition(const col_expr *expr, const char *clause,
                                               col_error *err);
+bool expr_can_fail(const col_expr *expr);                      /* For some row. */
 bool expr_is_slot(const col_expr *expr, uint32_t *slot);       /* A bare column. */
 bool expr_is_constant(const col_expr *expr, col_datum *datum); /* Of expr_type. */
 /* Appends the expression as it will run, for plans: folded, and with ranges merged. A very long

@@ -252,12 +252,8 @@ static size_t common_length(const col_stats *stats) {
 }
 
 static col_status count_groups_left(const adviser *a, const col_syntax *where, uint64_t *out) {
-    col_filter filter = filter_wrap(where);
-    col_scan_request request = {.filter = &filter,
-                                .threads = a->query->options.threads,
-                                .cancel = a->query->options.cancel};
     col_scan *scan;
-    COL_TRY(scan_open(a->query->reader, &request, &scan, a->err));
+    COL_TRY(query_open_scan(a->query, NULL, 0, where, &scan, a->err));
     *out = pruning_left(&scan->plan.counters.row_groups);
     col_scan_close(scan);
     return COL_OK;
@@ -336,6 +332,9 @@ static col_status measure_share(adviser *a, const col_condition *condition) {
 
 static col_status advise(adviser *a, const col_condition *condition) {
     if (a->query->options.no_pushdown) return ADD_REASON(a, "pushdown is turned off");
+    if (condition->slot_count == 1 &&
+        a->query->scan->scope.columns[*condition->slots] == a->query->threshold_column)
+        return COL_OK;
     /* At most the two groups at the ends of a range were in doubt: no layout does better. */
     uint64_t doubtful = a->left - a->report->groups_proven;
     if (!doubtful || (doubtful <= 2 && a->report->groups_removed) ||

@@ -309,17 +309,23 @@ static col_status try_statistics(planner *p) {
     return COL_OK;
 }
 
-/* Comes last, when the columns to read are known. */
-static col_status plan_scan(planner *p) {
-    col_query *query = p->query;
-    col_filter filter = filter_wrap(query->select.where);
-    col_scan_request request = {p->scope.columns,
-                                p->scope.count,
-                                query->select.where ? &filter : NULL,
+col_status query_open_scan(const col_query *query, const col_type *const *columns, size_t count,
+                           const col_syntax *where, col_scan **out, col_error *err) {
+    col_filter filter = filter_wrap(where);
+    col_scan_request request = {columns,
+                                count,
+                                where ? &filter : NULL,
                                 query->options.no_pushdown,
                                 .threads = query->options.threads,
                                 .cancel = query->options.cancel};
-    COL_TRY(scan_open(query->reader, &request, &query->scan, p->err));
+    return scan_open(query->reader, &request, out, err);
+}
+
+/* Comes last, when the columns to read are known. */
+static col_status plan_scan(planner *p) {
+    col_query *query = p->query;
+    COL_TRY(query_open_scan(query, p->scope.columns, p->scope.count, query->select.where,
+                            &query->scan, p->err));
     query->steps[0].schema = query->scan->schema;
     return p->arguments && !query->options.no_pushdown ? try_statistics(p) : COL_OK;
 }

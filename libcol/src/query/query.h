@@ -51,6 +51,7 @@ typedef struct {
 
     col_select select; /* Resolved. */
     col_scan *scan;
+    const col_type *threshold_column; /* Set once the scan filters on it for the sake of LIMIT. */
     col_step steps[MOST_STEPS];
     size_t step_count;
 
@@ -66,6 +67,13 @@ void query_close_input(col_query *query);
 
 /* plan.c. Opens the input and fills in the steps. */
 COL_NODISCARD col_status query_plan(col_query *query, col_error *err);
+COL_NODISCARD col_status query_open_scan(const col_query *query, const col_type *const *columns,
+                                         size_t count, const col_syntax *where, col_scan **out,
+                                         col_error *err);
+
+/* threshold.c. For ORDER BY with LIMIT, may replace the scan by one that leaves out rows which
+ * cannot be in the result. It reads data to find out which. */
+COL_NODISCARD col_status query_apply_threshold(col_query *query, col_error *err);
 
 /* shortcut.c. Sets *values if exact statistics give the aggregation of the query's scan.
  * `arguments` has the column that each aggregate reads, or NULL if that is not a bare column. */

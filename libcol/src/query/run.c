@@ -40,6 +40,7 @@ static col_status start_step(col_query *query, col_step *step, col_error *err) {
 }
 
 col_status query_start(col_query *query, col_error *err) {
+    COL_TRY(query_apply_threshold(query, err));
     for (col_step *step = query->steps; step < query->steps + query->step_count; step++) {
         COL_TRY(start_step(query, step, err));
         if (!query->statement.analyze) continue;

@@ -9,6 +9,10 @@ typedef struct {
     bool nulls_first; /* Whatever the direction. SQL's default is !descending. */
 } col_sort_key;
 
+/* Negative if `a` goes first. Strings must have slack after them. */
+int sort_key_compare(col_form form, const col_sort_key *key, const col_datum *a,
+                     const col_datum *b);
+
 typedef struct {
     const col_sort_key *keys;
     size_t key_count;      /* At least 1. */

@@ -115,12 +115,9 @@ static col_status trim_held(col_sorter *sorter, col_error *err) {
 }
 
 static col_status drop_over_bar(col_sorter *sorter, col_batch *batch, col_error *err) {
-    const col_sort_key *key = sorter->request->keys;
     uint32_t *rows;
     ARENA_ARRAY(rows, &sorter->scratch, batch->rows, err);
-    /* A row that ties on every key came later than the bar's, and so follows it. */
-    size_t count = rows_under_bar(&batch->columns[key->column], key, &sorter->bar,
-                                  sorter->request->key_count > 1, rows);
+    size_t count = rows_under_bar(sorter, &batch->columns[sorter->request->keys->column], rows);
     if (count && count < batch->rows)
         return batch_take(&sorter->scratch, batch, rows, count, batch, err);
     batch->rows = count;
@@ -182,7 +179,8 @@ static col_status add_span(col_sorter *sorter, size_t split, const col_batch *ba
 
     for (size_t i = 0; i < span.count; row += (size_t)headers[i++].size + ROW_OVERRUN) {
         entries[i].row = row;
-        at[i] = mempcpy(row, &headers[i], ROW_HEADER);
+        memcpy(row, &headers[i], ROW_HEADER);
+        at[i] = row + ROW_HEADER;
     }
     for (size_t k = 0; k < key_count; k++)
         key_write(&batch->columns[keys[k].column], &keys[k], span, at);

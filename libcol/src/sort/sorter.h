@@ -34,6 +34,5 @@ COL_NODISCARD col_status sorter_add(col_sorter *sorter, size_t split, const col_
 COL_NODISCARD col_status sorter_finish(col_sorter *sorter, col_error *err);
 void sorter_free(col_sorter *sorter);
 
-/* Lists the rows whose first key comes before the bar, or also equals it. */
-size_t rows_under_bar(const col_vector *vector, const col_sort_key *key, const col_datum *bar,
-                      bool or_equal, uint32_t *rows);
+/* Lists the rows that, by their first key, may yet come within the limit. There is a bar. */
+size_t rows_under_bar(const col_sorter *sorter, const col_vector *keys, uint32_t *rows);
