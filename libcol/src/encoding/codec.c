@@ -83,6 +83,17 @@ col_status compress_block(col_compressor *c, const uint8_t *in, size_t size, uin
     return done ? COL_OK : col_fail_memory(err); /* With room for the worst case, what else? */
 }
 
+col_status compress_frequencies(col_compressor *zstd, const uint8_t *in, size_t size, uint8_t *out,
+                                size_t *out_size, col_error *err) {
+    if (!zstd->context) COL_TRY_ALLOC(zstd->context = ZSTD_createCCtx(), err);
+    /* The feeblest search for matches that there is, which leaves the Huffman coder. */
+    ZSTD_CCtx_setParameter(zstd->context, ZSTD_c_compressionLevel, 1);
+    ZSTD_CCtx_setParameter(zstd->context, ZSTD_c_minMatch, 7);
+    ZSTD_CCtx_setParameter(zstd->context, ZSTD_c_hashLog, 6);
+    *out_size = ZSTD_compress2(zstd->context, out, compress_bound(size), in, size);
+    return ZSTD_isError(*out_size) ? col_fail_memory(err) : COL_OK;
+}
+
 void compressor_free(col_compressor *c) {
     if (c->context && c->codec == CODEC_ZLIB) libdeflate_free_compressor(c->context);
     if (c->context && c->codec == CODEC_ZSTD) ZSTD_freeCCtx(c->context);

@@ -37,6 +37,9 @@ size_t compress_bound(size_t size);
 /* `out` has room for compress_bound(size) bytes. */
 COL_NODISCARD col_status compress_block(col_compressor *compressor, const uint8_t *in, size_t size,
                                         uint8_t *out, size_t *out_size, col_error *err);
+/* The same for bytes that have skewed frequencies and no repeats, as a zstd frame. */
+COL_NODISCARD col_status compress_frequencies(col_compressor *zstd, const uint8_t *in, size_t size,
+                                              uint8_t *out, size_t *out_size, col_error *err);
 void compressor_free(col_compressor *compressor);
 
 COL_NODISCARD col_status decompress_block(col_decompressor *decompressor, col_codec codec,

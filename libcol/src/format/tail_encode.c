@@ -30,7 +30,7 @@ static col_status put_sketch(encoder *e, const col_sketch *sketch, Pb__ColumnAdd
         size_t size;
         uint8_t *room = buf_reserve(e->out, compress_bound(e->plain.size));
         COL_TRY_ALLOC(room, err);
-        COL_TRY(compress_block(&e->zstd, e->plain.data, e->plain.size, room, &size, err));
+        COL_TRY(compress_frequencies(&e->zstd, e->plain.data, e->plain.size, room, &size, err));
         e->out->size += size;
     }
     COL_TRY(buf_status(e->out, err));

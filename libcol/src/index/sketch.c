@@ -22,9 +22,16 @@ static inline uint64_t key_of(uint64_t hash) {
     return (hash & ~(uint64_t)0xffff) | 0x8000;
 }
 
+/* The leading zeros are read off a double's exponent. Baseline x86-64 can count them only with an
+ * instruction that AMD's cores run at a quarter of the speed. */
+static inline uint8_t rank_of(uint64_t hash) {
+    double bits = (double)(int64_t)(key_of(hash) >> 15 & low_bits(TOP_RANK));
+    return (uint8_t)(TOP_RANK + 1023 - (load_u64(&bits) >> 52));
+}
+
 static void raise_registers(uint8_t *registers, const uint64_t *hashes, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        uint8_t rank = (uint8_t)(__builtin_clzll(key_of(hashes[i]) << INDEX_BITS) + 1);
+        uint8_t rank = rank_of(hashes[i]);
         uint8_t *r = &registers[hashes[i] >> (64 - INDEX_BITS)];
         *r = COL_MAX(*r, rank);
     }

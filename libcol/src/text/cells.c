@@ -33,7 +33,7 @@ static bool is_null_cell(const col_value_rules *rules, col_cell cell) {
                             (rules->null_count && rules_spell_null(rules, cell.text)));
 }
 
-static col_cell cell_at(const job *j, size_t row) {
+COL_INLINE col_cell cell_at(const job *j, size_t row) {
     return block_cell(&j->lane->block, j->cells.marks + row * j->cells.stride);
 }
 

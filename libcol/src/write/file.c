@@ -85,15 +85,23 @@ static col_status put(col_file_writer *w, const col_buf *bytes, col_error *err) 
     return COL_OK;
 }
 
-static bool merge_column(column_totals *totals, const col_column_index *index,
-                         uint64_t data_start) {
+/* The first stripe, which is often the only one, hands its sketch over. */
+static bool take_sketch(col_sketch *file, col_sketch *stripe) {
+    if (file->table.size) return sketch_merge(file, stripe);
+    col_sketch empty = *file;
+    *file = *stripe;
+    *stripe = empty;
+    return true;
+}
+
+static bool merge_column(column_totals *totals, col_column_index *index, uint64_t data_start) {
     if (index->fpp > 0) {
         uint64_t offset = data_start + index->filter_offset;
         buf_append(&totals->filter_offsets, &offset, sizeof offset);
         buf_append(&totals->filter_pages, &index->filter_pages, sizeof index->filter_pages);
     }
     return tally_merge(&totals->tally, &index->stripe.stats) &&
-           sketch_merge(&totals->sketch, &index->sketch) && !totals->filter_offsets.failed &&
+           take_sketch(&totals->sketch, &index->sketch) && !totals->filter_offsets.failed &&
            !totals->filter_pages.failed;
 }
 
