@@ -185,6 +185,10 @@ typedef struct {
     /* Partitions that this rules out are left out of the reader, and at most two of their files
      * are opened, for the columns' types. It filters no rows: give it to the scan as well. */
     const col_filter *partition_filter;
+    /* Asked, in the calling thread, about each file of a directory or a glob before any is opened.
+     * An errno instead of 0 fails the call. May be NULL. */
+    int (*may_read)(void *context, const char *path);
+    void *context;
 } col_read_options;
 #define COL_READ_OPTIONS_INIT COL_OPTIONS_INIT(col_read_options)
 

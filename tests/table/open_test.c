@@ -1,6 +1,7 @@
 /* Reading directories and globs: which files count, their schema, and pruning. */
 #include "table/open.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -230,6 +231,23 @@ static void stops_at_the_flushed_length(void **state) {
     buf_free(&bytes);
 }
 
+static int refuse_path(void *refused, const char *path) {
+    return strcmp(refused, path) == 0 ? EACCES : 0;
+}
+
+static void the_caller_can_refuse_a_file(void **state) {
+    (void)state;
+    const char *path = fresh_directory(), *secret = text("%s/k=2/f", path);
+    put_orc(text("%s/k=1/f", path), "n:int", "1");
+    put_text(secret, "not opened, so not found to be text");
+    col_read_options options = {sizeof options, .may_read = refuse_path, .context = (void *)secret};
+    col_reader *reader;
+    assert_fails(col_reader_open(path, &options, &reader, &err), COL_EIO,
+                 "k=2/f: Permission denied");
+    assert_ok(col_reader_open(text("%s/k=1", path), &options, &reader, &err));
+    col_reader_close(reader);
+}
+
 static void joins_paths_in_order(void **state) {
     (void)state;
     const char *directory = fresh_directory();
@@ -338,6 +356,7 @@ int main(void) {
         cmocka_unit_test(finds_a_filters_column_in_pruned_files),
         cmocka_unit_test(a_filter_keeps_the_newest_files_types),
         cmocka_unit_test(stops_at_the_flushed_length),
+        cmocka_unit_test(the_caller_can_refuse_a_file),
         cmocka_unit_test(joins_paths_in_order),
         cmocka_unit_test(an_expanded_glob_keeps_its_partition_columns),
         cmocka_unit_test(tells_orc_from_text),

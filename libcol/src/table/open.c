@@ -254,6 +254,16 @@ static col_status list_paths(col_listing *listing, const char *const *paths, siz
     return listing_share_base(listing, err);
 }
 
+static col_status ask_leave(const col_listing *listing, const col_read_options *options,
+                            col_error *err) {
+    for (size_t i = 0; options->may_read && i < listing_count(listing); i++) {
+        const char *path = listing_entries(listing)[i].path;
+        int errnum = options->may_read(options->context, path);
+        if (errnum) return col_fail_errno(err, errnum, "%s", path);
+    }
+    return COL_OK;
+}
+
 /* Whether a path that did not open as one ORC file stands for something else. */
 static bool needs_listing(const char *path) {
     struct stat info;
@@ -284,6 +294,7 @@ col_status table_open(const char *const *paths, size_t path_count, const col_rea
     }
     col_listing listing = {.threads = ours.threads};
     col_status status = list_paths(&listing, paths, path_count, err);
+    if (status == COL_OK) status = ask_leave(&listing, &ours, err);
     if (status == COL_OK) return table_open_listing(&listing, paths[0], &ours, out, err);
     listing_free(&listing);
     return status;
