@@ -19,7 +19,7 @@ typedef struct {
 } sample;
 
 static void sample_init(sample *s, size_t rows, uint64_t seed) {
-    *s = (sample){.request = {s->keys, 1 + random_below(&seed, 3), ALL, .threads = 1}};
+    *s = (sample){.request = {s->keys, 1 + random_below(&seed, 3), ALL, ALL, .threads = 1}};
     assert_ok(schema_parse(&s->arena, schema_text, &s->schema, &err));
     col_vector all = random_vector(&s->arena, s->schema, rows, &seed);
     s->batch = (col_batch){rows, s->schema->child_count, all.children};
@@ -86,7 +86,7 @@ static void check_against_model(void **state) {
         sample s;
         sample_init(&s, t->rows, seed + t->rows);
         s.request.limit = t->limit;
-        s.request.memory_limit = t->memory_kb * KB;
+        if (t->memory_kb) s.request.memory_limit = t->memory_kb * KB;
         s.request.split_bytes = (uint64_t)50 * KB;
         s.request.threads = t->threads;
         col_buf wanted = model_sort(&s);
@@ -122,7 +122,7 @@ static void a_split_holds_one_group(void **state) {
     static const size_t ends[] = {3 * (size_t)LINE, 4 * (size_t)LINE, 6 * (size_t)LINE,
                                   7 * (size_t)LINE, 8 * (size_t)LINE};
     sample s = {.keys = {{.column = 0}, {.column = 1}},
-                .request = {s.keys, 2, ALL, .threads = 2, .grouped = true}};
+                .request = {s.keys, 2, ALL, ALL, .threads = 2, .grouped = true}};
     assert_ok(schema_parse(&s.arena, "g:bigint,x:bigint", &s.schema, &err));
     col_vector columns[] = {{&s.schema->children[0], 8, .values = groups},
                             {&s.schema->children[1], 8, .values = within}};

@@ -9,15 +9,7 @@ col_status scope_slot(col_arena *arena, col_scope *scope, const col_type *column
                       col_error *err) {
     for (*slot = 0; *slot < scope->count; ++*slot)
         if (scope->columns[*slot] == column) return COL_OK;
-    if (scope->count == scope->capacity) {
-        const col_type **larger;
-        size_t capacity = COL_MAX(8, 2 * scope->capacity);
-        ARENA_ARRAY(larger, arena, capacity, err);
-        for (size_t i = 0; i < scope->count; i++) larger[i] = scope->columns[i];
-        scope->columns = larger;
-        scope->capacity = capacity;
-    }
-    scope->columns[scope->count++] = column;
+    LIST_APPEND(arena, scope->columns, scope->count, column, err);
     return COL_OK;
 }
 

@@ -2,12 +2,10 @@
 #include "expr/tree.h"
 
 static const col_expr *first_column(const col_expr *expr) {
-    for (size_t i = 0; expr->kind != EXPR_COLUMN;) {
-        if (!expr->operands[i++]->slot_count) continue;
-        expr = expr->operands[i - 1];
-        i = 0;
-    }
-    return expr;
+    if (expr->kind == EXPR_COLUMN) return expr;
+    size_t i = 0;
+    while (!expr->operands[i]->slot_count) i++;
+    return first_column(expr->operands[i]);
 }
 
 static col_shape shape_of(const col_expr *test) {
@@ -76,9 +74,8 @@ static col_status diagnose_tests(col_arena *arena, const col_expr *expr, col_dia
     if (diagnosis->shape < SHAPE_TEXT_AS_NUMBER) return COL_OK;
     col_buf text = {0};
     print_reason(expr, diagnosis->shape, &text);
-    diagnosis->reason = text.failed ? NULL : arena_copy(arena, text.data, text.size);
-    buf_free(&text);
-    return diagnosis->reason ? COL_OK : col_fail_memory(err);
+    COL_TRY_ALLOC(diagnosis->reason = text_keep(arena, &text), err);
+    return COL_OK;
 }
 
 col_status expr_diagnose(col_arena *arena, const col_expr *condition, const col_diagnosis **out,

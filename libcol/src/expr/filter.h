@@ -12,7 +12,7 @@ typedef struct col_expr col_expr; /* Bound to a scope. Immutable, so threads may
 typedef struct {
     const col_type *schema;
     const col_type **columns; /* Nodes of the schema: columns, or fields within structs. */
-    size_t count, capacity;
+    size_t count;
 } col_scope;
 
 /* Finds the column's slot, adding it if it is new. */

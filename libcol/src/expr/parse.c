@@ -14,23 +14,11 @@ typedef struct {
     unsigned nesting;
 } col_parser;
 
-typedef struct { /* Operands being gathered. */
-    const col_syntax **items;
-    size_t count, capacity;
-} col_syntax_list;
-
 static col_status parse_above(col_parser *p, col_precedence floor, const col_syntax **out);
 
 static col_status list_add(col_parser *p, col_syntax_list *list, const col_syntax *item) {
     if (list->count == LIMIT_EXPR_NODES) return syntax_fail_size(p->err);
-    if (list->count == list->capacity) {
-        const col_syntax **larger;
-        list->capacity = COL_MAX(4, list->capacity * 2);
-        ARENA_ARRAY(larger, p->arena, list->capacity, p->err);
-        for (size_t i = 0; i < list->count; i++) larger[i] = list->items[i];
-        list->items = larger;
-    }
-    list->items[list->count++] = item;
+    LIST_APPEND(p->arena, list->items, list->count, item, p->err);
     return COL_OK;
 }
 
@@ -370,7 +358,8 @@ static bool accept_infix(col_lexer *lexer, col_precedence floor, col_syntax_kind
                                             SYNTAX_SUBTRACT, SYNTAX_MULTIPLY, SYNTAX_DIVIDE,
                                             SYNTAX_REMAINDER};
     for (size_t i = 0; i < COL_COUNT(kinds); i++) {
-        const col_operator *infix = &operator_table[ *out = kinds[i]];
+        *out = kinds[i];
+        const col_operator *infix = &operator_table[*out];
         if (infix->precedence >= floor && lexer_accept(lexer, infix->symbol)) return true;
     }
     return false;

@@ -17,7 +17,10 @@ static bool at_qualified_star(const col_lexer *lexer) {
     return lexer_at_name(lexer) && lexer_at(&after, ". *");
 }
 
-static col_status parse_items(col_arena *arena, col_lexer *lexer, col_buf *items, col_error *err) {
+col_status select_list_parse(col_arena *arena, col_lexer *lexer, col_select_item **items,
+                             size_t *count, col_error *err) {
+    *items = NULL;
+    *count = 0;
     do {
         col_select_item item = {0};
         if (at_qualified_star(lexer)) {
@@ -30,23 +33,10 @@ static col_status parse_items(col_arena *arena, col_lexer *lexer, col_buf *items
                 COL_TRY(lexer_name(lexer, arena, &item.alias, err));
             }
         }
-        buf_append(items, &item, sizeof item);
-        if (BUF_COUNT(items, col_select_item) > LIMIT_COLUMNS) return fail_too_wide(err);
+        if (*count == LIMIT_COLUMNS) return fail_too_wide(err);
+        LIST_APPEND(arena, *items, *count, item, err);
     } while (lexer_accept(lexer, ","));
-    return buf_status(items, err);
-}
-
-col_status select_list_parse(col_arena *arena, col_lexer *lexer, col_select_item **items,
-                             size_t *count, col_error *err) {
-    col_buf list = {0};
-    col_status status = parse_items(arena, lexer, &list, err);
-    if (status == COL_OK) {
-        *count = BUF_COUNT(&list, col_select_item);
-        *items = (void *)arena_copy(arena, list.data, list.size);
-        if (!*items) status = col_fail_memory(err);
-    }
-    buf_free(&list);
-    return status;
+    return COL_OK;
 }
 
 static col_status name_item(col_arena *arena, const col_type *schema, col_select_item *item,
@@ -58,9 +48,8 @@ static col_status name_item(col_arena *arena, const col_type *schema, col_select
         type_print_path(column, &text);
     else
         syntax_print(item->syntax, &text);
-    item->alias = text.failed ? NULL : arena_copy(arena, buf_str(&text).ptr, text.size);
-    buf_free(&text);
-    return item->alias ? COL_OK : col_fail_memory(err);
+    COL_TRY_ALLOC(item->alias = text_keep(arena, &text), err);
+    return COL_OK;
 }
 
 col_status select_list_expand(col_arena *arena, const col_type *schema, col_select_item **items,

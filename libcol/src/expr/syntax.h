@@ -4,6 +4,7 @@
  * may share subtrees. None is deeper than LIMIT_EXPR_DEPTH, so code may recurse over them. */
 #pragma once
 
+#include "expr/keep.h"
 #include "expr/lexer.h"
 #include "type/type.h"
 
@@ -55,6 +56,11 @@ typedef struct col_syntax {
     col_scalar literal;
     const col_type *type;
 } col_syntax;
+
+typedef struct { /* Starts zeroed, and grows by LIST_APPEND. */
+    const col_syntax **items;
+    size_t count;
+} col_syntax_list;
 
 /* Parses one expression, and leaves the lexer at the first token that cannot continue it. */
 COL_NODISCARD col_status syntax_parse(col_arena *arena, col_lexer *lexer, const col_syntax **out,

@@ -5,8 +5,8 @@
 #include "query/remedy.h"
 #include "query/rewrite.h"
 #include "text/display.h"
+#include "write/writer.h"
 
-#define DEFAULT_FPP 0.01
 enum { MOST_FIXES = 16 };           /* Each may repeat the whole WHERE clause. */
 enum { FEWEST_GROUPS_SPARED = 10 }; /* To bother someone whose filter already prunes. */
 

@@ -3,13 +3,7 @@
 
 col_status texts_add(col_arena *arena, col_texts *texts, const char *text, col_error *err) {
     COL_TRY_ALLOC(text, err);
-    if ((texts->count & (texts->count - 1)) == 0) { /* Full at each power of two. */
-        const char **larger;
-        ARENA_ARRAY(larger, arena, texts->count * 2 + 1, err);
-        if (texts->count) memcpy(larger, texts->items, texts->count * sizeof *larger);
-        texts->items = larger;
-    }
-    texts->items[texts->count++] = text;
+    LIST_APPEND(arena, texts->items, texts->count, text, err);
     return COL_OK;
 }
 

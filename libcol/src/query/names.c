@@ -1,12 +1,6 @@
 /* Small pieces of text that plans, hints and listings share. */
 #include "query/query.h"
 
-const char *text_keep(col_arena *arena, col_buf *text) {
-    const char *kept = text->failed ? NULL : arena_copy(arena, text->data, text->size);
-    buf_free(text);
-    return kept;
-}
-
 static int compare_names(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }

@@ -5,11 +5,6 @@
  * where the last drops the columns that only ORDER BY needed. */
 #include "query/query.h"
 
-typedef struct { /* Expressions, each of them once. */
-    const col_syntax **items;
-    size_t count, capacity;
-} syntax_list;
-
 typedef struct {
     col_query *query;
     col_arena *arena;
@@ -21,19 +16,12 @@ typedef struct {
     col_error *err;
 } planner;
 
-static col_status list_append(planner *p, syntax_list *list, const col_syntax *syntax) {
-    if (list->count == list->capacity) {
-        const col_syntax **larger;
-        list->capacity = list->capacity * 2 + 8;
-        ARENA_ARRAY(larger, p->arena, list->capacity, p->err);
-        if (list->count) memcpy(larger, list->items, list->count * sizeof *larger);
-        list->items = larger;
-    }
-    list->items[list->count++] = syntax;
+static col_status list_append(planner *p, col_syntax_list *list, const col_syntax *syntax) {
+    LIST_APPEND(p->arena, list->items, list->count, syntax, p->err);
     return COL_OK;
 }
 
-static col_status list_include(planner *p, syntax_list *list, const col_syntax *syntax,
+static col_status list_include(planner *p, col_syntax_list *list, const col_syntax *syntax,
                                uint32_t *position) {
     for (*position = 0; *position < list->count; ++*position)
         if (syntax_equal(p->query->schema, list->items[*position], syntax)) return COL_OK;
@@ -88,7 +76,7 @@ static col_status add_filter(planner *p, const col_syntax *condition, const char
 }
 
 /* The first `named` columns take the aliases of the SELECT list. */
-static col_status add_select(planner *p, const syntax_list *list, size_t named) {
+static col_status add_select(planner *p, const col_syntax_list *list, size_t named) {
     const col_expr **columns;
     col_type *schema;
     ARENA_ARRAY(columns, p->arena, list->count, p->err);
@@ -138,7 +126,7 @@ static col_status add_group(planner *p, size_t key_count, const col_aggregate *a
 
 /* ---- GROUP BY and aggregates ---- */
 
-static col_status collect_aggregates(planner *p, const col_syntax *syntax, syntax_list *calls) {
+static col_status collect_aggregates(planner *p, const col_syntax *syntax, col_syntax_list *calls) {
     uint32_t position;
     if (syntax_is_aggregate(syntax)) {
         if (p->aggregate_count++ < LIMIT_CLAUSE_ITEMS)
@@ -159,7 +147,7 @@ static col_aggregate_function function_named(const char *name) {
 }
 
 /* Sets the aggregate's input, unless it is a count of rows. */
-static col_status plan_argument(planner *p, const col_syntax *argument, syntax_list *inputs,
+static col_status plan_argument(planner *p, const col_syntax *argument, col_syntax_list *inputs,
                                 col_aggregate *aggregate, const col_type **column) {
     static const col_type double_type = {KIND_DOUBLE, FORM_F64, .node_count = 1};
     const col_expr *bound;
@@ -180,7 +168,7 @@ static col_status plan_argument(planner *p, const col_syntax *argument, syntax_l
     return list_include(p, inputs, argument, &aggregate->input);
 }
 
-static col_status plan_aggregate(planner *p, const col_syntax *call, syntax_list *inputs,
+static col_status plan_aggregate(planner *p, const col_syntax *call, col_syntax_list *inputs,
                                  col_aggregate *out, const col_type **column) {
     const char *name;
     COL_TRY(name_of(p, call, &name));
@@ -198,7 +186,7 @@ static col_status plan_aggregate(planner *p, const col_syntax *call, syntax_list
 
 static col_status plan_grouping(planner *p) {
     const col_select *select = &p->query->select;
-    syntax_list calls = {0}, inputs = {0}, results = {0};
+    col_syntax_list calls = {0}, inputs = {0}, results = {0};
     for (size_t i = 0; i < select->item_count; i++)
         COL_TRY(collect_aggregates(p, select->items[i].syntax, &calls));
     if (select->having) COL_TRY(collect_aggregates(p, select->having, &calls));
@@ -242,14 +230,14 @@ static col_status drop_sort_columns(planner *p) {
         computed[i] = (col_computed){sorted->means[i], &sorted->schema->children[i]};
     p->computed = computed;
     p->computed_count = select->item_count;
-    syntax_list outputs = {(const col_syntax **)sorted->means, select->item_count, 0};
+    col_syntax_list outputs = {(const col_syntax **)sorted->means, select->item_count};
     return add_select(p, &outputs, select->item_count);
 }
 
 static col_status plan_outputs(planner *p) {
     const col_select *select = &p->query->select;
     const col_query_options *options = &p->query->options;
-    syntax_list outputs = {0};
+    col_syntax_list outputs = {0};
     col_sort_key *keys;
     for (size_t i = 0; i < select->item_count; i++)
         COL_TRY(list_append(p, &outputs, select->items[i].syntax));

@@ -95,11 +95,10 @@ COL_NODISCARD col_status query_explain(col_query *query, col_buf *out, col_error
 
 /* show.c. SHOW, DESCRIBE and ANALYZE, but for SHOW CREATE TABLE; the result is query->source. */
 COL_NODISCARD col_status query_show(col_query *query, col_error *err);
+
+/* names.c */
+void sort_names(const char **names, size_t count); /* By their bytes, whatever the locale. */
+void print_column_name(const col_type *column, col_buf *out); /* As SQL: st."a b" */
 /* Appends the statement that gathers what some columns' statistics lack. */
 void print_analyze_statement(const char *path, const col_type *const *columns, size_t count,
                              col_buf *out);
-
-/* Moves a buffer's text into the arena and frees the buffer. NULL if either ran out of memory. */
-const char *text_keep(col_arena *arena, col_buf *text);
-void sort_names(const char **names, size_t count); /* By their bytes, whatever the locale. */
-void print_column_name(const col_type *column, col_buf *out); /* As SQL: st."a b" */

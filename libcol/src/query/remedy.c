@@ -5,9 +5,11 @@
 #include "format/stripe.h"
 #include "table/open.h"
 #include "text/display.h"
+#include "type/letters.h"
 #include "type/utf8.h"
+#include "write/writer.h"
 
-enum { DEFAULT_STRIDE = 10000, MOST_FILES_SURVEYED = 256 };
+enum { MOST_FILES_SURVEYED = 256 };
 
 /* The next node in pre-order, passing over what is inside lists, maps and unions. */
 static const col_type *next_field(const col_type *node) {
@@ -71,8 +73,7 @@ uint32_t remedy_stride(const col_survey *survey) {
 /* ---- The command ---- */
 
 static bool is_plain(char c, const char *also) {
-    char lower = ascii_lower(c);
-    return (lower >= 'a' && lower <= 'z') || (c >= '0' && c <= '9') || (c && strchr(also, c));
+    return is_ascii_letter(c) || is_ascii_digit(c) || (c && strchr(also, c));
 }
 
 void shell_print_word(col_str word, col_buf *out) {

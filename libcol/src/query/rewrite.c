@@ -1,6 +1,6 @@
 #include "query/rewrite.h"
 
-#include "query/query.h"
+#include "expr/keep.h"
 
 static col_status copy_operands(col_arena *arena, const col_syntax *node, const col_syntax ***out,
                                 col_error *err) {

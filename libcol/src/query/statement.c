@@ -12,17 +12,12 @@ typedef col_status (*item_parser)(parser *p, void *item);
 static col_status parse_list(parser *p, item_parser parse_item, size_t size, void *items,
                              size_t *count) {
     char *array = NULL;
-    size_t capacity = 0;
     do {
         if (*count == LIMIT_CLAUSE_ITEMS)
             return col_fail(p->err, COL_ELIMIT, "a list has more than %d items",
                             LIMIT_CLAUSE_ITEMS);
-        if (!array || *count == capacity) {
-            capacity = capacity * 2 + 4;
-            char *larger = arena_zalloc(p->arena, capacity, size);
-            COL_TRY_ALLOC(larger, p->err);
-            array = array ? memcpy(larger, array, *count * size) : larger;
-        }
+        COL_TRY_ALLOC(array = list_grow(p->arena, array, *count, size), p->err);
+        memset(array + *count * size, 0, size);
         COL_TRY(parse_item(p, array + (*count)++ * size));
     } while (lexer_accept(&p->lexer, ","));
     memcpy(items, (const void *)&array, sizeof array);
@@ -55,7 +50,7 @@ static col_status parse_order_item(parser *p, void *item) {
     return COL_OK;
 }
 
-static col_status refuse_join(const col_lexer *at, col_error *err, const char *what) {
+static col_status refuse_feature(const col_lexer *at, col_error *err, const char *what) {
     lexer_describe(
         at, err,
         "%s are not supported: a statement reads one table. Query the files from DuckDB, "
@@ -69,7 +64,7 @@ static col_status parse_from(parser *p, col_statement *out) {
     if (lexer_accept(&p->lexer, "AS") ||
         (lexer_at_name(&p->lexer) && !lexer_at(&p->lexer, "LIMIT")))
         COL_TRY(lexer_name(&p->lexer, p->arena, &out->select.table_alias, p->err));
-    return lexer_at(&p->lexer, ",") ? refuse_join(&p->lexer, p->err, "joins") : COL_OK;
+    return lexer_at(&p->lexer, ",") ? refuse_feature(&p->lexer, p->err, "joins") : COL_OK;
 }
 
 static col_status parse_select(parser *p, col_statement *out) {
@@ -202,15 +197,15 @@ static col_status parse_any(parser *p, col_statement *out) {
 }
 
 /* A statement that needs a second table gets told so, wherever the parser gave up on it. */
-static col_status explain_failure(col_str sql, col_error *err) {
+static col_status refuse_second_table(col_str sql, col_error *err) {
     static const char *const set_operations[] = {"UNION", "INTERSECT", "EXCEPT"};
     for (col_lexer lexer = lexer_start(sql); !at_end(&lexer) && lexer.token.kind != TOKEN_UNCLOSED;
          lexer_advance(&lexer)) {
-        if (lexer_at(&lexer, "JOIN")) return refuse_join(&lexer, err, "joins");
-        if (lexer_at(&lexer, "( SELECT")) return refuse_join(&lexer, err, "subqueries");
+        if (lexer_at(&lexer, "JOIN")) return refuse_feature(&lexer, err, "joins");
+        if (lexer_at(&lexer, "( SELECT")) return refuse_feature(&lexer, err, "subqueries");
         for (size_t i = 0; i < COL_COUNT(set_operations); i++)
             if (lexer_at(&lexer, set_operations[i]))
-                return refuse_join(&lexer, err, "UNION, INTERSECT and EXCEPT");
+                return refuse_feature(&lexer, err, "UNION, INTERSECT and EXCEPT");
     }
     return COL_EINVAL;
 }
@@ -223,7 +218,7 @@ col_status statement_parse(col_arena *arena, col_str sql, col_statement *out, co
         while (lexer_accept(&p.lexer, ";")) continue;
         status = lexer_expect_end(&p.lexer, err);
     }
-    return status == COL_EINVAL ? explain_failure(sql, err) : status;
+    return status == COL_EINVAL ? refuse_second_table(sql, err) : status;
 }
 
 size_t col_statement_length(const char *text, size_t size) {

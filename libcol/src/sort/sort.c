@@ -6,7 +6,6 @@
 #include "sort/sorter.h"
 
 enum {
-    DEFAULT_SORT_MEMORY = 1 << 30,
     DEFAULT_SPLIT_BYTES = 1 << 20,
     SMALLEST_BUDGET = 64 << 10, /* Of one thread. */
     BATCH_ROWS = 512,           /* They stay in the cache from column to column. */
@@ -137,7 +136,6 @@ static void destroy_sorted(col_source *source) {
 
 static col_status run_sort(sorted_source *sorted, col_source *input, col_sort_request request,
                            col_error *err) {
-    if (!request.memory_limit) request.memory_limit = DEFAULT_SORT_MEMORY;
     if (!request.split_bytes) request.split_bytes = DEFAULT_SPLIT_BYTES;
     sorted->source = (col_source){.open = open_lane,
                                   .claim = claim_slice,

@@ -17,7 +17,7 @@ typedef struct {
     const col_sort_key *keys;
     size_t key_count;      /* At least 1. */
     uint64_t limit;        /* Only the first rows are wanted; UINT64_MAX for all. */
-    uint64_t memory_limit; /* Past this, sorted runs go to disk. 0 for the default. */
+    uint64_t memory_limit; /* Past this, sorted runs go to disk. */
     uint64_t split_bytes;  /* Plain values in each split of the result. 0 for a small default. */
     const char *scratch_directory; /* May be NULL. */
     unsigned threads;              /* Resolved. */

@@ -4,7 +4,6 @@
 #include "write/writer.h"
 
 enum {
-    DEFAULT_STRIDE = 10000,
     /* Small by ORC's habits: a stripe's dictionaries stay in the cache while they are built, and a
      * lookup has less of them to read. docs/architecture.md has the trade. */
     DEFAULT_STRIPE_SIZE = 12 << 20,
@@ -13,7 +12,6 @@ enum {
     FAST_BLOCK_SIZE = 64 << 10,
     STRONG_BLOCK_SIZE = 256 << 10,
 };
-#define DEFAULT_FPP 0.01
 #define SMALLEST_FPP 1e-6
 
 uint64_t layout_stripe_size(const col_write_options *options) {

@@ -4,6 +4,9 @@
 #include "batch/pipeline.h"
 #include "format/file.h"
 
+enum { DEFAULT_STRIDE = 10000 };
+#define DEFAULT_FPP 0.01
+
 /* The options that shape a file, checked against its schema and with defaults filled in. */
 typedef struct {
     const col_type *schema; /* Linked. */
