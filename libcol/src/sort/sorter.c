@@ -5,8 +5,10 @@
 #include "sort/number.h"
 
 enum {
-    SPAN_ROWS = 256,     /* Encoded together: they stay in the first cache from column to column. */
-    RUN_BYTES = 2 << 20, /* Also the size of a huge page. */
+    SPAN_ROWS = 256, /* Encoded together: they stay in the first cache from column to column. */
+    HUGE_PAGE = 2 << 20,
+    RUN_BYTES =
+        HUGE_PAGE - 256, /* Leaves malloc its header, so that the next can have the next page. */
     SMALLEST_FAN_IN = 8,
     TRIM_SLACK = 1024, /* Rows over the limit that are gathered before it pays to trim. */
 };
@@ -19,7 +21,7 @@ static size_t runs_in_memory(const col_sorter *sorter) {
 }
 
 static size_t run_bytes(const col_sorter *sorter) {
-    return COL_MIN(sorter->budget / 8, RUN_BYTES - 2 * COL_SLACK);
+    return COL_MIN(sorter->budget / 8, RUN_BYTES);
 }
 
 /* Empty room for the next run; NULL when out of memory. A huge page is far cheaper to fault in than
@@ -32,11 +34,11 @@ static col_buf *next_block(col_sorter *sorter, size_t size) {
     block->size = 0;
     if (size < block->capacity && size >= block->capacity / 2) return block;
     buf_free(block);
-    if (size < RUN_BYTES / 4 * 3 || size >= RUN_BYTES - COL_SLACK)
-        return buf_grow(block, size) ? block : NULL;
-    if (!(block->data = aligned_alloc(RUN_BYTES, RUN_BYTES))) return NULL;
-    (void)madvise(block->data, RUN_BYTES, MADV_HUGEPAGE); /* Only a hint. */
-    block->capacity = RUN_BYTES - COL_SLACK;
+    if (size < RUN_BYTES / 4 * 3 || size > RUN_BYTES) return buf_grow(block, size) ? block : NULL;
+    void *page;
+    if (posix_memalign(&page, HUGE_PAGE, RUN_BYTES + 1 + COL_SLACK) != 0) return NULL;
+    (void)madvise(page, HUGE_PAGE, MADV_HUGEPAGE); /* Only a hint. */
+    *block = (col_buf){page, .capacity = RUN_BYTES + 1};
     return block;
 }
 
