@@ -24,7 +24,10 @@ Columns = dict[tuple[str, ...], Column]
 _OPS = {"Eq": Op.EQ, "NotEq": Op.NE, "Lt": Op.LT, "LtEq": Op.LE, "Gt": Op.GT, "GtEq": Op.GE}
 _JOINS = {"And": "and", "LogicalAnd": "and", "Or": "or", "LogicalOr": "or"}
 _UNITS = {"Nanoseconds": "ns", "Microseconds": "us", "Milliseconds": "ms"}
-_CHUNK_ROWS = 1 << 17
+# Polars' own unit of work. It copies a frame of several batches into one, so only small ones, as a
+# filter leaves them, are put together.
+_BATCH_ROWS = 100_000
+_CHUNK_ROWS = _BATCH_ROWS // 2
 _INTEGERS = {f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64)}
 
 
@@ -202,11 +205,12 @@ def lazy_frame(reader: Reader, on_scan: Callable[[Scan], object] | None) -> pl.L
         pushed = (
             None if predicate is None or n_rows is not None else translator.translate(predicate)
         )
-        scan = Scan(reader, dict.fromkeys([*wanted, *used]) or schema.names()[:1], pushed, n_rows)
+        read = dict.fromkeys([*wanted, *used]) or schema.names()[:1]
+        scan = Scan(reader, read, pushed, n_rows, _BATCH_ROWS)
         if on_scan is not None:
             on_scan(scan)
         chunk = _Chunk(scan.__arrow_c_stream__())
-        while (frame := pl.DataFrame(chunk)).height:
+        while (frame := pl.Series(chunk).struct.unnest()).height:
             frame = frame if predicate is None else frame.filter(predicate)
             yield frame[wanted] if wanted else frame
 
