@@ -33,7 +33,7 @@ DUCKDB_SOURCE_SHA256 := 5bb967dcbcd517670ba5f169f238fb9d6787e53752c60ebe24386169
 DUCKDB_INCLUDE = $(CACHE)/$(DUCKDB_SOURCE)
 DUCKDB_PLATFORM = linux_$(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),amd64,arm64)
 
-$(call built_from,connectors/duckdb): HOST_FLAGS = -isystem $(DUCKDB_INCLUDE) -DDUCKDB_EXTENSION_NAME=libcol
+$(call built_from,connectors/duckdb): HOST_FLAGS = -O3 -isystem $(DUCKDB_INCLUDE) -DDUCKDB_EXTENSION_NAME=libcol
 $(call built_from,connectors/duckdb): | $$(DUCKDB_INCLUDE)/duckdb_extension.h
 
 %/$(DUCKDB_SOURCE)/duckdb_extension.h:

@@ -4,6 +4,7 @@
 #include <string.h>
 
 enum { INLINE_BYTES = 12, GROUP_BYTES = 128 << 10 };
+#define HIGH_BITS 0x80808080U
 
 static const struct flat_type {
     const char *format;
@@ -114,28 +115,40 @@ static void fill_validity(duckdb_vector vector, const rows *r) {
 }
 
 static void fill_decimals(void *out, const rows *r) {
-    const duckdb_hugeint *values = (const duckdb_hugeint *)r->array->buffers[1] + r->first;
     uint8_t precision = decimal_precision(r->field->format);
+    size_t width = precision <= 18 ? sizeof(int64_t) : sizeof(duckdb_hugeint);
+    const void *start = (const char *)r->array->buffers[1] + r->first * width;
+    const int64_t *values = start;
     if (precision <= 4)
-        for (size_t i = 0; i < r->count; i++) ((uint16_t *)out)[i] = (uint16_t)values[i].lower;
+        for (size_t i = 0; i < r->count; i++) ((int16_t *)out)[i] = (int16_t)values[i];
     else if (precision <= 9)
-        for (size_t i = 0; i < r->count; i++) ((uint32_t *)out)[i] = (uint32_t)values[i].lower;
-    else if (precision <= 18)
-        for (size_t i = 0; i < r->count; i++) ((uint64_t *)out)[i] = values[i].lower;
+        for (size_t i = 0; i < r->count; i++) ((int32_t *)out)[i] = (int32_t)values[i];
     else
-        memcpy(out, values, r->count * sizeof *values);
+        memcpy(out, start, r->count * width);
 }
 
 typedef struct { /* Arrow's view. DuckDB's string has a pointer in place of the last two. */
-    uint32_t length;
-    char prefix[4];
-    uint32_t buffer, offset;
+    uint32_t length, prefix, buffer, offset;
 } view;
 
 static bool is_short_ascii(const view *v) {
-    uint32_t prefix;
-    memcpy(&prefix, v->prefix, sizeof prefix);
-    return v->length <= INLINE_BYTES && !((prefix | v->buffer | v->offset) & 0x80808080);
+    return v->length <= INLINE_BYTES && !((v->prefix | v->buffer | v->offset) & HIGH_BITS);
+}
+
+/* Views of short ASCII strings are DuckDB's strings as they stand. False if there are others. */
+static bool copy_short_ascii(const view *views, size_t count, duckdb_string_t *out) {
+    enum { ROUND = 64 };
+    for (size_t start = 0; start < count; start += ROUND) {
+        uint32_t too_long = 0, bytes = 0;
+        size_t end = count - start < ROUND ? count : start + ROUND;
+        for (size_t i = start; i < end; i++) {
+            too_long |= INLINE_BYTES - views[i].length;
+            bytes |= views[i].prefix | views[i].buffer | views[i].offset;
+        }
+        if (too_long >> 31 || bytes & HIGH_BITS) return false;
+    }
+    memcpy(out, views, count * sizeof *out);
+    return true;
 }
 
 static bool reserve(string_scratch *scratch, size_t size) {
@@ -151,6 +164,7 @@ static const char *fill_strings(duckdb_vector vector, bool is_text, const rows *
     static const char not_utf8[] = "a string is not valid UTF-8";
     const view *views = (const view *)r->array->buffers[1] + r->first;
     duckdb_string_t *out = duckdb_vector_get_data(vector);
+    if (copy_short_ascii(views, r->count, out)) return NULL;
     for (size_t start = 0, end = 0; start < r->count; start = end) {
         size_t size = 0;
         for (; end < r->count && size < GROUP_BYTES; end++) {
@@ -159,7 +173,7 @@ static const char *fill_strings(duckdb_vector vector, bool is_text, const rows *
             const char *bytes = (const char *)v + offsetof(view, prefix);
             if (v->length > INLINE_BYTES)
                 bytes = (const char *)r->array->buffers[2 + v->buffer] + v->offset;
-            if (is_text && (v->prefix[0] & 0xc0) == 0x80) return not_utf8;
+            if (is_text && (bytes[0] & 0xc0) == 0x80) return not_utf8;
             if (!reserve(r->scratch, size + v->length)) return "out of memory";
             memcpy(r->scratch->bytes + size, bytes, v->length);
             size += v->length;

@@ -1,4 +1,4 @@
-/* Arrow arrays, as libcol makes them with string views, into DuckDB's vectors. */
+/* Arrow arrays, as libcol makes them with string views and decimal64, into DuckDB's vectors. */
 #pragma once
 
 #include <col.h>

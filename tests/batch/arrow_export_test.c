@@ -40,7 +40,7 @@ static const char letters[26 + COL_SLACK] = "abcdefghijklmnopqrstuvwxyz";
 
 static const struct layout_case { /* Two rows. */
     const char *name, *format;
-    col_arrow_layout layout;
+    col_arrow_style style;
     const void *slots, *want; /* The second buffer; NULL if the export must fail. */
     size_t size;
 } layout_cases[] = {
@@ -50,9 +50,19 @@ static const struct layout_case { /* Two rows. */
     {"a:date", "tdD", {0}, SLOTS(int64_t, -719162, 1), BYTES(int32_t, -719162, 1)},
     {"a:float", "f", {0}, SLOTS(double, -0.0, 1.5), BYTES(float, -0.0F, 1.5F)},
     {"a:decimal(9,2)", "d:9,2", {0}, SLOTS(int64_t, -5, 5), BYTES(int64_t, -5, -1, 5, 0)},
+    {"narrow:decimal(18,2)",
+     "d:18,2,64",
+     {.decimal64 = true},
+     SLOTS(int64_t, -5, 5),
+     BYTES(int64_t, -5, 5)},
+    {"wide:decimal(19,2)",
+     "d:19,2",
+     {.decimal64 = true},
+     SLOTS(col_i128, -5, 5),
+     BYTES(int64_t, -5, -1, 5, 0)},
     {"floored:timestamp",
      "tsm:",
-     {COL_MILLISECONDS, 0},
+     {.layout.time_unit = COL_MILLISECONDS},
      SLOTS(col_i128, AT(-2, 500999999), AT(1, 0)),
      BYTES(int64_t, -1500, 1000)},
     {"ends:timestamp",
@@ -64,13 +74,13 @@ static const struct layout_case { /* Two rows. */
     {"late:timestamp", "tsn:", {0}, SLOTS(col_i128, AT(9223372036, 854775808)), NULL, 0},
     {"a:timestamp with local time zone",
      "tss:UTC",
-     {COL_SECONDS, 0},
+     {.layout.time_unit = COL_SECONDS},
      SLOTS(col_i128, AT(INT64_MIN, 0), AT(1, 5)),
      BYTES(int64_t, INT64_MIN, 1)},
     {"a:binary", "z", {0}, SLOTS(col_str, {letters, 2}, {letters, 5}), BYTES(int32_t, 0, 2, 7)},
     {"a:string",
      "vu",
-     {0, 1},
+     {.layout.string_views = 1},
      SLOTS(col_str, {letters, 5}, {letters + 1, 13}),
      "\5\0\0\0abcde\0\0\0\0\0\0\0\15\0\0\0bcde\0\0\0\0\5\0\0\0",
      32},
@@ -80,8 +90,8 @@ static void check_layout(void **state) {
     const struct layout_case *t = *state;
     const col_type *schema = schema_of(t->name);
     col_vector column = {schema->children, 2, .values = t->slots};
-    struct ArrowArrayStream stream = stream_of(schema, &(col_batch){2, 1, &column}, 2,
-                                               (col_stream_options){.layout = t->layout});
+    struct ArrowArrayStream stream =
+        stream_of(schema, &(col_batch){2, 1, &column}, 2, (col_stream_options){.style = t->style});
     struct ArrowSchema described;
     assert_int_equal(stream.get_schema(&stream, &described), 0);
     assert_string_equal(described.children[0]->format, t->format);
@@ -166,7 +176,7 @@ static void rows_and_splits_do_not_depend_on_the_batches(void **state) {
         drained first = round_trip(schema, &batch, ROWS, (col_stream_options){.threads = 1});
         assert_true(BUF_COUNT(&first.split_ends, size_t) > 5);
         for (unsigned i = 0; i < COL_COUNT(batch_rows); i++) {
-            col_stream_options options = {.layout.string_views = (i + seed) % 2,
+            col_stream_options options = {.style.layout.string_views = (i + seed) % 2,
                                           .threads = 1 + i % 3};
             drained got = round_trip(schema, &batch, batch_rows[i], options);
             assert_rows(&got.text, &batch, ROWS);
@@ -208,7 +218,7 @@ static void children_outlive_their_batch_and_stream(void **state) {
     const col_type *schema = schema_of("t:timestamp");
     col_batch batch = counting_rows(schema, 1500000);
     for (unsigned threads = 1; threads <= 3; threads += 2) {
-        col_stream_options options = {.layout.time_unit = COL_SECONDS, .threads = threads};
+        col_stream_options options = {.style.layout.time_unit = COL_SECONDS, .threads = threads};
         struct ArrowArrayStream stream = stream_of(schema, &batch, BATCH, options);
         struct ArrowArray array, kept[KEPT];
         for (size_t i = 0; i < (size_t)2 * KEPT; i++) {
@@ -267,7 +277,7 @@ static void large_batches_are_split(void **state) {
     const col_type *schema = schema_of("s:string");
     col_str strings[8] = {{letters, 26}, {letters, 20}, {letters, 1}, {letters, 2}, {letters, 3}};
     col_vector column = {schema->children, 5, .values = strings};
-    col_arrow_exporter exporter = exporter_make(schema, (col_arrow_layout){0});
+    col_arrow_exporter exporter = exporter_make(schema, (col_arrow_style){0});
     col_parcel_queue queue = {0};
     exporter.max_offset = 26;
     assert_ok(exporter_add(&exporter, &(col_batch){5, 1, &column}, &queue, &err));
@@ -295,8 +305,9 @@ static void views_share_a_blob_and_keep_it(void **state) {
     col_vector columns[2] = {
         {schema->children, 2, .values = strings, .dictionary_id = 1, .blob = blob},
         {schema->children + 1, 2, .values = codes, .dictionary = columns}};
-    struct ArrowArrayStream stream = stream_of(schema, &(col_batch){2, 2, columns}, 2,
-                                               (col_stream_options){.layout.string_views = 1});
+    struct ArrowArrayStream stream =
+        stream_of(schema, &(col_batch){2, 2, columns}, 2,
+                  (col_stream_options){.style.layout.string_views = 1});
     struct ArrowArray array;
     assert_int_equal(stream.get_next(&stream, &array), 0);
     stream.release(&stream);

@@ -3,12 +3,17 @@
 
 #include "batch/pipeline.h"
 
-/* The caller releases *out. layout may be NULL. */
-COL_NODISCARD col_status arrow_export_schema(const col_type *schema, const col_arrow_layout *layout,
+typedef struct {
+    col_arrow_layout layout;
+    bool decimal64; /* Apart from the layout, which is public and cannot grow. */
+} col_arrow_style;
+
+/* The caller releases *out. */
+COL_NODISCARD col_status arrow_export_schema(const col_type *schema, col_arrow_style style,
                                              struct ArrowSchema *out, col_error *err);
 
 typedef struct {
-    col_arrow_layout layout;
+    col_arrow_style style;
     unsigned threads; /* Resolved. With 1, batches are made in the thread that asks for them. */
     uint64_t limit;   /* Rows; UINT64_MAX for all. */
     const col_cancel *cancel;

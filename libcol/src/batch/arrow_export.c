@@ -93,7 +93,7 @@ static col_status fail_too_large(col_error *err) {
 static col_status export_timestamps(packing *p, const col_vector *vector, struct ArrowArray *out,
                                     col_error *err) {
     static const char *const units[] = {"nanoseconds", "microseconds", "milliseconds", "seconds"};
-    col_time_unit unit = (col_time_unit)p->exporter->layout.time_unit;
+    col_time_unit unit = (col_time_unit)p->exporter->style.layout.time_unit;
     int64_t per_second = ticks_per_second(unit);
     const col_i128 *timestamps = vector->values;
     int64_t *ticks = new_buffer(p, out, vector->length * sizeof *ticks);
@@ -136,7 +136,7 @@ static col_status export_fixed(packing *p, const col_vector *vector, struct Arro
     case KIND_TIMESTAMP:
     case KIND_INSTANT: return export_timestamps(p, vector, out, err);
     default:
-        if (type->kind == KIND_DECIMAL && type->form == FORM_I64)
+        if (type->kind == KIND_DECIMAL && type->form == FORM_I64 && !p->exporter->style.decimal64)
             return convert_buffer(p, vector, k->to_int128, 128, out, err);
         return copy_buffer(p, out, vector->values, vector->length * form_width(type->form), err);
     }
@@ -327,7 +327,7 @@ static col_status export_vector(packing *p, const col_vector *vector, struct Arr
     case FORM_STRUCT: return export_children(p, vector, out, err);
     case FORM_LIST: return export_list(p, vector, out, err);
     case FORM_STR:
-        if (p->exporter->layout.string_views) return export_views(p, vector, out, err);
+        if (p->exporter->style.layout.string_views) return export_views(p, vector, out, err);
         return export_strings(p, vector, out, err);
     default: return export_fixed(p, vector, out, err);
     }
@@ -371,9 +371,9 @@ col_status exporter_add(col_arrow_exporter *exporter, const col_batch *batch,
     return add_halving(exporter, batch, queue, err);
 }
 
-col_arrow_exporter exporter_make(const col_type *schema, col_arrow_layout layout) {
+col_arrow_exporter exporter_make(const col_type *schema, col_arrow_style style) {
     return (col_arrow_exporter){.schema = schema,
-                                .layout = layout,
+                                .style = style,
                                 .kernels = arrow_kernels(cpu_best()),
                                 .max_offset = INT32_MAX};
 }

@@ -5,7 +5,7 @@
 typedef struct {
     atomic_size_t references;
     col_arena arena;
-    col_arrow_layout layout;
+    col_arrow_style style;
 } schema_tree;
 
 static void release_schema(struct ArrowSchema *schema) {
@@ -32,12 +32,13 @@ static const char *format_of(schema_tree *tree, const col_type *type) {
         [KIND_LIST] = "+l",   [KIND_MAP] = "+m",    [KIND_STRUCT] = "+s",
     };
     if (fixed[type->kind]) return fixed[type->kind];
-    if (type_is_text(type)) return tree->layout.string_views ? "vu" : "u";
-    if (type->kind == KIND_BINARY) return tree->layout.string_views ? "vz" : "z";
+    if (type_is_text(type)) return tree->style.layout.string_views ? "vu" : "u";
+    if (type->kind == KIND_BINARY) return tree->style.layout.string_views ? "vz" : "z";
     if (type->kind == KIND_UNION) return union_format(&tree->arena, type->child_count);
     if (type->kind == KIND_DECIMAL)
-        return arena_printf(&tree->arena, "d:%d,%d", type->precision, type->scale);
-    return arena_printf(&tree->arena, "ts%c:%s", ARROW_UNIT_LETTERS[tree->layout.time_unit],
+        return arena_printf(&tree->arena, "d:%d,%d%s", type->precision, type->scale,
+                            tree->style.decimal64 && type->form == FORM_I64 ? ",64" : "");
+    return arena_printf(&tree->arena, "ts%c:%s", ARROW_UNIT_LETTERS[tree->style.layout.time_unit],
                         type->kind == KIND_INSTANT ? "UTC" : "");
 }
 
@@ -104,15 +105,15 @@ static col_status describe(schema_tree *tree, const col_type *type, const char *
     return COL_OK;
 }
 
-col_status arrow_export_schema(const col_type *schema, const col_arrow_layout *layout,
+col_status arrow_export_schema(const col_type *schema, col_arrow_style style,
                                struct ArrowSchema *out, col_error *err) {
     *out = (struct ArrowSchema){0};
-    if (layout && layout->time_unit > COL_SECONDS)
+    if (style.layout.time_unit > COL_SECONDS)
         return col_fail(err, COL_EINVAL, "time_unit %" PRIu32 " is not a col_time_unit",
-                        layout->time_unit);
+                        style.layout.time_unit);
     schema_tree *tree = calloc(1, sizeof *tree);
     COL_TRY_ALLOC(tree, err);
-    if (layout) tree->layout = *layout;
+    tree->style = style;
     col_status status = describe(tree, schema, "", out, err);
     if (status != COL_OK) {
         arena_free(&tree->arena);

@@ -4,8 +4,8 @@
  * pipeline into a queue. The lane that has the earliest unfinished split feeds the queue as it
  * goes, and waits while it is full; the others keep their batches until their turn. */
 #include <errno.h>
-#include <pthread.h>
 
+#include "base/threads.h"
 #include "batch/arrow_export.h"
 
 enum {
@@ -35,7 +35,7 @@ struct arrow_stream {
     void *source_lane;
     bool in_split;
 
-    pthread_t thread;
+    col_thread thread;
     pthread_mutex_t lock; /* For what follows. */
     pthread_cond_t has_batch, has_room;
     col_parcel_queue ready;
@@ -52,7 +52,7 @@ static col_status open_lane(col_sink *sink, void **out, col_error *err) {
     arrow_stream *s = (arrow_stream *)sink;
     stream_lane *lane = malloc(sizeof *lane);
     COL_TRY_ALLOC(*out = lane, err);
-    *lane = (stream_lane){s, exporter_make(s->source->schema, s->options.layout), {0}, 0};
+    *lane = (stream_lane){s, exporter_make(s->source->schema, s->options.style), {0}, 0};
     return COL_OK;
 }
 
@@ -98,7 +98,7 @@ static void close_lane(void *context) {
     free(lane);
 }
 
-static void *run_in_background(void *context) {
+static void run_in_background(void *context) {
     arrow_stream *s = context;
     col_status status =
         pipeline_run(s->source, &s->sink, s->options.threads, s->options.cancel, &s->run_error);
@@ -107,7 +107,6 @@ static void *run_in_background(void *context) {
     s->run_ended = true;
     pthread_cond_signal(&s->has_batch);
     pthread_mutex_unlock(&s->lock);
-    return NULL;
 }
 
 static col_status take_from_queue(arrow_stream *s, col_parcel **out, col_error *err) {
@@ -139,10 +138,10 @@ static col_status take_from_source(arrow_stream *s, col_parcel **out, col_error 
 static col_status start(arrow_stream *s, col_error *err) {
     s->mode = IN_BACKGROUND;
     if (s->options.threads > 1 && s->source->max_splits > 1 &&
-        pthread_create(&s->thread, NULL, run_in_background, s) == 0)
+        thread_start(&s->thread, run_in_background, s))
         return COL_OK;
     s->mode = IN_CALLER;
-    s->own.exporter = exporter_make(s->source->schema, s->options.layout);
+    s->own.exporter = exporter_make(s->source->schema, s->options.style);
     return s->source->open(s->source, &s->source_lane, err);
 }
 
@@ -152,7 +151,7 @@ static void stop(arrow_stream *s) {
         s->sink.satisfied = true;
         pthread_cond_broadcast(&s->has_room);
         pthread_mutex_unlock(&s->lock);
-        pthread_join(s->thread, NULL);
+        thread_join(&s->thread);
         parcels_free(&s->ready);
     } else if (s->mode == IN_CALLER) {
         if (s->source_lane) s->source->close(s->source_lane);
@@ -193,7 +192,7 @@ static int errno_of(col_status status) {
 
 static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *out) {
     arrow_stream *s = stream->private_data;
-    return errno_of(arrow_export_schema(s->source->schema, &s->options.layout, out, &s->error));
+    return errno_of(arrow_export_schema(s->source->schema, s->options.style, out, &s->error));
 }
 
 static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *out) {
@@ -224,7 +223,7 @@ col_status arrow_export_stream(col_source *source, const col_stream_options *opt
     *out = (struct ArrowArrayStream){0};
     arrow_stream *s = NULL;
     struct ArrowSchema trial; /* So that a layout or type that cannot work is reported now. */
-    col_status status = arrow_export_schema(source->schema, &options->layout, &trial, err);
+    col_status status = arrow_export_schema(source->schema, options->style, &trial, err);
     if (status == COL_OK) {
         trial.release(&trial);
         if (!(s = malloc(sizeof *s))) status = col_fail_memory(err);

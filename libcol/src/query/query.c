@@ -87,7 +87,7 @@ col_status col_query_stream(const char *sql, const col_query_options *options,
     r->source = *query->source; /* Its lanes serve as they are. */
     r->source.open = result_open;
     r->source.destroy = result_destroy;
-    col_stream_options stream = {query->options.layout, query_fetch_threads(query),
+    col_stream_options stream = {{.layout = query->options.layout}, query_fetch_threads(query),
                                  query->select.limit, query->options.cancel};
     return arrow_export_stream(&r->source, &stream, out, err);
 }

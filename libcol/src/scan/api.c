@@ -20,7 +20,9 @@ col_status col_reader_open_input(const col_input *input, const col_read_options 
 
 col_status col_reader_schema(const col_reader *reader, const col_arrow_layout *layout,
                              struct ArrowSchema *out, col_error *err) {
-    return arrow_export_schema(reader->schema, layout, out, err);
+    col_arrow_style style = {0};
+    if (layout) style.layout = *layout;
+    return arrow_export_schema(reader->schema, style, out, err);
 }
 
 static col_status open_with_columns(col_reader *reader, const col_scan_options *options,
@@ -60,8 +62,12 @@ col_status col_scan_open(col_reader *reader, const col_scan_options *theirs, col
     return status;
 }
 
+static col_arrow_style style_of(const col_scan *scan) {
+    return (col_arrow_style){scan->options.layout, scan->options.decimal64 != 0};
+}
+
 col_status col_scan_schema(const col_scan *scan, struct ArrowSchema *out, col_error *err) {
-    return arrow_export_schema(scan->schema, &scan->options.layout, out, err);
+    return arrow_export_schema(scan->schema, style_of(scan), out, err);
 }
 
 static col_status stream_splits(col_scan *scan, size_t first, size_t count, unsigned threads,
@@ -70,7 +76,7 @@ static col_status stream_splits(col_scan *scan, size_t first, size_t count, unsi
     out->release = NULL;
     COL_TRY(scan_source(scan, first, count, &source, err));
     uint64_t limit = scan->options.limit ? scan->options.limit : UINT64_MAX;
-    col_stream_options options = {scan->options.layout, threads, limit, scan->cancel};
+    col_stream_options options = {style_of(scan), threads, limit, scan->cancel};
     return arrow_export_stream(source, &options, out, err);
 }
 
