@@ -1,10 +1,12 @@
 /* read_orc, a DuckDB table function. DuckDB's threads each take the scan's next split. */
+#include <errno.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "access.h"
 #include "vectors.h"
 
 typedef struct { /* One call of read_orc in a statement, which may be run many times. */
@@ -27,11 +29,9 @@ typedef struct { /* One thread of that run. */
     string_scratch scratch;
 } worker;
 
-static bool fail(col_error *err, const char *column, const char *problem) {
-    (void)snprintf(err->message, sizeof err->message, "read_orc: %s%.200s%s%.700s",
-                   column ? "column " : "", column ? column : "", column ? ": " : "", problem);
-    return false;
-}
+/* Describes a failure, and is false. */
+#define fail(err, ...)                                                                             \
+    ((void)snprintf((err)->message, sizeof(err)->message, "read_orc: " __VA_ARGS__), false)
 
 /* ---- Binding ---- */
 
@@ -49,21 +49,29 @@ static bool option_is(duckdb_bind_info info, const char *name, const char *wante
     return matches;
 }
 
-static bool open_reader(binding *b, const char *path, const char *filter, col_error *err) {
-    if (!path) return fail(err, NULL, "the path is NULL");
+static bool open_reader(duckdb_bind_info info, binding *b, const char *path, const char *filter,
+                        col_error *err) {
+    if (!path) return fail(err, "the path is NULL");
+    int errnum = access_check(info, path);
+    if (errnum)
+        return fail(err, "%.900s: %s", path,
+                    errnum == EPERM ? "DuckDB's settings forbid reading it" : "out of memory");
     if (filter && col_filter_parse(filter, &b->filter, err) != COL_OK) return false;
     col_read_options options = COL_READ_OPTIONS_INIT;
+    options.may_read = access_check;
+    options.context = info;
     b->options.filter = options.partition_filter = b->filter;
     return col_reader_open(path, &options, &b->reader, err) == COL_OK &&
            col_reader_schema(b->reader, &b->options.layout, &b->schema, err) == COL_OK;
 }
 
 static bool add_columns(duckdb_bind_info info, const struct ArrowSchema *schema, col_error *err) {
-    if (!schema->n_children) return fail(err, NULL, "there are no columns");
+    if (!schema->n_children) return fail(err, "there are no columns");
     for (int64_t i = 0; i < schema->n_children; i++) {
         const struct ArrowSchema *field = schema->children[i];
         duckdb_logical_type type = logical_type_of(field);
-        if (!type) return fail(err, field->name, "DuckDB has no struct without fields");
+        if (!type)
+            return fail(err, "column %.200s: DuckDB has no struct without fields", field->name);
         duckdb_bind_add_result_column(info, field->name, type);
         duckdb_destroy_logical_type(&type);
     }
@@ -102,12 +110,13 @@ static void bind(duckdb_bind_info info) {
     duckdb_bind_set_bind_data(info, b, free_binding);
     b->options = (col_scan_options)COL_SCAN_OPTIONS_INIT;
     b->options.layout.string_views = 1;
+    b->options.decimal64 = 1;
     b->options.layout.time_unit =
         option_is(info, "nanoseconds", "true") ? COL_NANOSECONDS : COL_MICROSECONDS;
     char *path = take_text(duckdb_bind_get_parameter(info, 0));
     char *filter = take_text(duckdb_bind_get_named_parameter(info, "filter"));
     col_error err;
-    if (!open_reader(b, path, filter, &err) || !add_columns(info, &b->schema, &err) ||
+    if (!open_reader(info, b, path, filter, &err) || !add_columns(info, &b->schema, &err) ||
         !estimate_rows(info, b, &err))
         duckdb_bind_set_error(info, err.message);
     duckdb_free(path);
@@ -128,7 +137,7 @@ static bool open_scan(duckdb_init_info info, run *r, col_error *err) {
     col_scan_options options = b->options;
     options.column_count = duckdb_init_get_column_count(info);
     const char **names = calloc(options.column_count + 1, sizeof *names);
-    if (!names) return fail(err, NULL, "out of memory");
+    if (!names) return fail(err, "out of memory");
     for (idx_t i = 0; i < options.column_count; i++)
         names[i] = b->schema.children[duckdb_init_get_column_index(info, i)]->name;
     options.columns = names;
@@ -176,7 +185,7 @@ static bool find_rows(run *r, worker *w, col_error *err) {
             if (col_scan_splits(r->scan, split, 1, &w->stream, err) != COL_OK) return false;
         }
         if (w->stream.get_next(&w->stream, &w->batch) != 0)
-            return fail(err, NULL, w->stream.get_last_error(&w->stream));
+            return fail(err, "%.1000s", w->stream.get_last_error(&w->stream));
         if (!w->batch.release) w->stream.release(&w->stream);
     }
     return true;
@@ -190,7 +199,7 @@ static bool fill_chunk(run *r, worker *w, duckdb_data_chunk chunk, col_error *er
         const struct ArrowSchema *field = r->schema.children[i];
         const char *problem = fill_vector(duckdb_data_chunk_get_vector(chunk, (idx_t)i), field,
                                           w->batch.children[i], w->rows_done, count, &w->scratch);
-        if (problem) return fail(err, field->name, problem);
+        if (problem) return fail(err, "column %.200s: %s", field->name, problem);
     }
     w->rows_done += count;
     duckdb_data_chunk_set_size(chunk, count);
@@ -219,6 +228,10 @@ static void replace_table(duckdb_replacement_scan_info info, const char *name, v
 bool libcol_init_c_api(duckdb_extension_info info, struct duckdb_extension_access *access);
 DUCKDB_EXTENSION_ENTRYPOINT(duckdb_connection connection, duckdb_extension_info info,
                             struct duckdb_extension_access *access) {
+    if (!access_start(access->get_api(info, DUCKDB_EXTENSION_API_VERSION_STRING))) {
+        access->set_error(info, "libcol needs DuckDB 1.5 or later");
+        return false;
+    }
     duckdb_logical_type text = duckdb_create_logical_type(DUCKDB_TYPE_VARCHAR);
     duckdb_logical_type flag = duckdb_create_logical_type(DUCKDB_TYPE_BOOLEAN);
     duckdb_table_function function = duckdb_create_table_function();

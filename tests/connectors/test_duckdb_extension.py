@@ -102,18 +102,57 @@ def test_errors(db, path, tmp_path):
             db.sql(f"SELECT max(COLUMNS(*)) FROM {source}").fetchall()
 
 
+def in_duckdb_2(*statements):
+    """The rows of each statement, or the message of its failure."""
+    script = """
+        const [modules, ...statements] = process.argv.slice(1);
+        const { DuckDBInstance } = require(modules + "/node_modules/@duckdb/node-api");
+        const settings = { allow_unsigned_extensions: "true" };
+        DuckDBInstance.create(":memory:", settings).then(async (db) => {
+            const connection = await db.connect(), results = [];
+            for (const statement of statements)
+                results.push(await connection.runAndReadAll(statement).then(
+                    (result) => result.getRowsJson(), (error) => error.message));
+            console.log(JSON.stringify(results.slice(1)));
+        });"""
+    modules = os.environ["COL_NODE_PEERS"]
+    return json.loads(run("node", "-e", script, modules, f"LOAD '{EXTENSION}'", *statements))
+
+
 def test_duckdb_2(db, path):
     query = f"""SELECT count(*), sum(id), max(who), max(s), max(st), max(m), max(t), max(d)
         FROM read_orc('{path}', filter := 'id >= 100')"""
     query = f"SELECT COLUMNS(*)::VARCHAR FROM ({query})"
-    script = """
-        const [modules, extension, query] = process.argv.slice(1);
-        const { DuckDBInstance } = require(modules + "/node_modules/@duckdb/node-api");
-        const settings = { allow_unsigned_extensions: "true" };
-        DuckDBInstance.create(":memory:", settings).then(async (db) => {
-            const connection = await db.connect();
-            await connection.run(`LOAD '${extension}'`);
-            console.log(JSON.stringify((await connection.runAndReadAll(query)).getRowsJson()));
-        });"""
-    rows = json.loads(run("node", "-e", script, os.environ["COL_NODE_PEERS"], EXTENSION, query))
-    assert rows == [list(row) for row in db.sql(query).fetchall()]
+    assert in_duckdb_2(query) == [[list(row) for row in db.sql(query).fetchall()]]
+
+
+def test_access_settings_are_obeyed(db, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("open/a", "leaky/a", "shut/a", "shut/named", "opener/a"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        libcol.write(pa.table({"n": [7]}), f"{name}.orc")
+    (tmp_path / "leaky/link.orc").symlink_to(tmp_path / "shut/a.orc")
+    allowed = ["open", "open/a.orc", "open/*.orc", f"{tmp_path}/open/a.orc", "shut/named.orc"]
+    forbidden = ["shut", "shut/a.orc", "shut/*.orc", "shut/none.orc", "*/a.orc", "opener/a.orc"]
+    forbidden += ["open/../shut/a.orc", "leaky/link.orc", "leaky", "leaky/*.orc"]
+    lock = f"""SET allowed_directories = ['{tmp_path}/open', '{tmp_path}/leaky'];
+        SET allowed_paths = ['{tmp_path}/shut/named.orc']; SET enable_external_access = false"""
+    queries = [f"SELECT n::INT FROM read_orc('{name}')" for name in allowed + forbidden]
+
+    def in_duckdb_1(statement):
+        try:
+            return [list(row) for row in db.execute(statement).fetchall()]
+        except duckdb.Error as error:
+            return str(error)
+
+    for _, *results in (map(in_duckdb_1, [lock, *queries]), in_duckdb_2(lock, *queries)):
+        assert results[: len(allowed)] == [[[7]]] * len(allowed)
+        for name, result in zip(forbidden, results[len(allowed) :], strict=True):
+            listed = name in ("leaky", "leaky/*.orc")
+            assert ("link.orc: Operation not" if listed else "settings forbid") in result, name
+
+
+def test_a_disabled_file_system_is_obeyed(db, path):
+    db.execute("SET disabled_filesystems = 'LocalFileSystem'")
+    with pytest.raises(duckdb.Error, match="settings forbid"):
+        db.sql(f"FROM '{path}'")
