@@ -146,14 +146,6 @@ static const struct option options[] = {
     {0},
 };
 
-/* Taking the last of two would drop a condition, a key or an index without a word. */
-static void set_once(const char **field, int option) {
-    const struct option *named = options;
-    while (named->val != option) named++;
-    if (*field) cli_usage_error("--%s may be given only once", named->name);
-    *field = optarg;
-}
-
 static void choose(uint32_t *field, uint32_t value, const char *rivals) {
     if (*field && *field != value) cli_usage_error("give only one of %s", rivals);
     *field = value;
@@ -167,18 +159,18 @@ static void read_text_option(col_text_options *text, int option, const char **ty
                              const char **nulls) {
     static const char headers[] = "--header and --no-header", quotes[] = "--quote and --no-quote";
     switch (option) {
-    case OPT_SCHEMA: set_once(&text->schema, option); break;
+    case OPT_SCHEMA: cli_set_once(&text->schema, option, options); break;
     case OPT_HEADER: choose(&text->header, COL_YES, headers); break;
     case OPT_NO_HEADER: choose(&text->header, COL_NO, headers); break;
-    case OPT_DELIMITER: set_once(&text->delimiter, option); break;
+    case OPT_DELIMITER: cli_set_once(&text->delimiter, option, options); break;
     case OPT_QUOTE: choose(&text->quote, COL_YES, quotes); break;
     case OPT_NO_QUOTE: choose(&text->quote, COL_NO, quotes); break;
-    case OPT_ENCODING: set_once(&text->encoding, option); break;
+    case OPT_ENCODING: cli_set_once(&text->encoding, option, options); break;
     case OPT_SKIP: text->skip = parse_u32("--skip", 0); break;
-    case OPT_DATE_FORMAT: set_once(&text->date_format, option); break;
-    case OPT_DECIMAL_MARK: set_once(&text->decimal_mark, option); break;
-    case OPT_THOUSANDS_MARK: set_once(&text->thousands_mark, option); break;
-    case OPT_REJECTS: set_once(&text->rejects, option); break;
+    case OPT_DATE_FORMAT: cli_set_once(&text->date_format, option, options); break;
+    case OPT_DECIMAL_MARK: cli_set_once(&text->decimal_mark, option, options); break;
+    case OPT_THOUSANDS_MARK: cli_set_once(&text->thousands_mark, option, options); break;
+    case OPT_REJECTS: cli_set_once(&text->rejects, option, options); break;
     case OPT_TYPE:
         text->types = types;
         types[text->type_count++] = optarg;
@@ -204,10 +196,10 @@ static const char *parse_codec(void) {
 static void read_write_option(col_write_options *write, int option) {
     static const char modes[] = "--overwrite, --append and --replace-partitions";
     switch (option) {
-    case OPT_SELECT: set_once(&write->select, option); break;
-    case OPT_WHERE: set_once(&write->where, option); break;
-    case OPT_SORT_BY: set_once(&write->sort_by, option); break;
-    case OPT_PARTITION_BY: set_once(&write->partition_by, option); break;
+    case OPT_SELECT: cli_set_once(&write->select, option, options); break;
+    case OPT_WHERE: cli_set_once(&write->where, option, options); break;
+    case OPT_SORT_BY: cli_set_once(&write->sort_by, option, options); break;
+    case OPT_PARTITION_BY: cli_set_once(&write->partition_by, option, options); break;
     case OPT_STRICT_PARTITIONS: write->strict_partitions = true; break;
     case OPT_MAX_PARTITIONS: write->max_partitions = parse_u32("--max-partitions", 1); break;
     case OPT_MAX_FILES: write->max_files = parse_u32("--max-files", 1); break;
@@ -217,7 +209,7 @@ static void read_write_option(col_write_options *write, int option) {
     case OPT_FILE_SIZE: write->file_size = cli_parse_size("--file-size", optarg); break;
     case OPT_STRIDE: write->stride = parse_u32("--stride", 1); break;
     case OPT_NO_INDEX: write->no_index = true; break;
-    case OPT_BLOOM: set_once(&write->bloom, option); break;
+    case OPT_BLOOM: cli_set_once(&write->bloom, option, options); break;
     case OPT_FPP: write->fpp = parse_fpp(); break;
     case OPT_THREADS: write->threads = cli_parse_threads(optarg); break;
     case OPT_MEMORY: write->memory_limit = cli_parse_size("--memory", optarg); break;
@@ -234,7 +226,7 @@ command read_command(int argc, char **argv, const char **lists) {
         switch (option) {
         case 'h': cli_show_help(help);
         case OPT_VERSION: cli_show_version();
-        case 'o': set_once(&c.output, option); break;
+        case 'o': cli_set_once(&c.output, option, options); break;
         case 'q': c.quiet = true; break;
         case OPT_SALVAGE: c.salvage = true; break;
         default:

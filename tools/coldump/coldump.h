@@ -13,7 +13,3 @@ typedef struct {
 
 col_status write_page(const dump_request *request, col_error *err);
 col_status time_scan(const dump_request *request, col_error *err);
-
-/* For failures that arise outside the library. */
-col_status dump_fail(col_error *err, col_status status, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));

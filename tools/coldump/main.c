@@ -1,6 +1,4 @@
 /* coldump: what is in ORC files and tables, and whether their indexes work. */
-#include <stdarg.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "coldump/coldump.h"
@@ -55,29 +53,15 @@ static const struct option options[] = {
     {0},
 };
 
-col_status dump_fail(col_error *err, col_status status, const char *format, ...) {
-    *err = (col_error){.offset = -1, .line = -1};
-    va_list args;
-    va_start(args, format);
-    vsnprintf(err->message, sizeof err->message, format, args);
-    va_end(args);
-    return status;
-}
-
-static void set_once(const char **text, const char *option) {
-    if (*text) cli_usage_error("%s may be given only once", option);
-    *text = optarg;
-}
-
 static dump_request parse_arguments(int argc, char **argv) {
     dump_request request = {.inspect = COL_INSPECT_OPTIONS_INIT};
     col_inspect_options *inspect = &request.inspect;
     for (int option; (option = cli_next_option(argc, argv, ":h", options)) != -1;) {
         switch (option) {
-        case COLUMNS: set_once(&inspect->columns, "--columns"); break;
-        case WHERE: set_once(&inspect->where, "--where"); break;
-        case PROBE: set_once(&inspect->probe, "--probe"); break;
-        case HTML: set_once(&request.html, "--html"); break;
+        case COLUMNS: cli_set_once(&inspect->columns, option, options); break;
+        case WHERE: cli_set_once(&inspect->where, option, options); break;
+        case PROBE: cli_set_once(&inspect->probe, option, options); break;
+        case HTML: cli_set_once(&request.html, option, options); break;
         case SCAN: request.scan = true; break;
         case JSON: inspect->format = COL_REPORT_JSON; break;
         case THREADS: inspect->threads = cli_parse_threads(optarg); break;

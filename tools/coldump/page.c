@@ -38,13 +38,13 @@ static col_status write_through(const dump_request *request, const char *tempora
                                 col_error *err) {
     page_file page = {.file = fopen(temporary, "wxe")};
     if (!page.file)
-        return dump_fail(err, COL_EIO, "cannot write %s: %s", request->html, strerror(errno));
+        return cli_fail(err, COL_EIO, "cannot write %s: %s", request->html, strerror(errno));
     col_status status = col_inspect(request->paths, request->path_count, &request->inspect,
                                     &(col_output){write_to_page, &page}, err);
     bool closed = fclose(page.file) == 0;
     if (page.complete && closed && rename(temporary, request->html) == 0) return status;
     if (page.complete)
-        status = dump_fail(err, COL_EIO, "cannot write %s: %s", request->html, strerror(errno));
+        status = cli_fail(err, COL_EIO, "cannot write %s: %s", request->html, strerror(errno));
     unlink(temporary);
     return status;
 }
@@ -54,16 +54,16 @@ col_status write_page(const dump_request *request, col_error *err) {
         return col_inspect(request->paths, request->path_count, &request->inspect, &cli_stdout,
                            err);
     if (!may_replace(request->html))
-        return dump_fail(err, COL_EEXIST,
-                         "%s exists and is no .html file; give --html a name for the page, or - "
-                         "for standard output",
-                         request->html);
+        return cli_fail(err, COL_EEXIST,
+                        "%s exists and is no .html file; give --html a name for the page, or - "
+                        "for standard output",
+                        request->html);
     /* Hidden, so that a table in the same folder does not take it for data. */
     const char *slash = strrchr(request->html, '/');
     char *temporary;
     if (asprintf(&temporary, "%.*s.coldump-%ld.tmp", slash ? (int)(slash + 1 - request->html) : 0,
                  request->html, (long)getpid()) < 0)
-        return dump_fail(err, COL_ENOMEM, "out of memory");
+        return cli_fail(err, COL_ENOMEM, "out of memory");
     col_status status = write_through(request, temporary, err);
     free(temporary);
     return status;

@@ -19,7 +19,7 @@ static col_status drain(col_scan *scan, scan_totals *totals, col_error *err) {
         totals->rows += (uint64_t)batch.length;
         batch.release(&batch);
     }
-    if (failure) status = dump_fail(err, COL_EIO, "%s", stream.get_last_error(&stream));
+    if (failure) status = cli_fail(err, COL_EIO, "%s", stream.get_last_error(&stream));
     stream.release(&stream);
     col_counters counters;
     col_scan_counters(scan, &counters);
@@ -89,7 +89,7 @@ col_status time_scan(const dump_request *request, col_error *err) {
     options.layout = (col_arrow_layout){.time_unit = COL_MICROSECONDS, .string_views = 1};
     const char **names =
         inspect->columns ? split_names(inspect->columns, &options.column_count) : NULL;
-    if (inspect->columns && !names) return dump_fail(err, COL_ENOMEM, "out of memory");
+    if (inspect->columns && !names) return cli_fail(err, COL_ENOMEM, "out of memory");
     options.columns = names;
     col_filter *filter = NULL;
     col_status status = inspect->where ? col_filter_parse(inspect->where, &filter, err) : COL_OK;

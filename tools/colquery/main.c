@@ -82,11 +82,6 @@ typedef struct {
     col_error err;
 } script;
 
-static col_status fail(script *s, col_status status, const char *what, const char *why) {
-    (void)snprintf(s->err.message, sizeof s->err.message, "%s: %s", what, why);
-    return status;
-}
-
 static void pass_over(script *s, const char *text, size_t length) {
     for (size_t i = 0; i < length; i++) {
         s->lines += text[i] == '\n';
@@ -108,7 +103,7 @@ static void place_syntax_error(script *s) {
 
 static col_status run_statement(script *s, char *text, size_t length) {
     if (memchr(text, '\0', length))
-        return fail(s, COL_EINVAL, "standard input", "a statement holds a NUL byte");
+        return cli_fail(&s->err, COL_EINVAL, "standard input: a statement holds a NUL byte");
     char after = text[length];
     text[length] = '\0';
     size_t space = strspn(text, " \t\r\n");
@@ -147,18 +142,19 @@ static col_status run_statements(script *s, bool at_end) {
 
 static col_status read_more(script *s, size_t *got) {
     if (s->size > LIMIT_STATEMENT_BYTES)
-        return fail(s, COL_ELIMIT, "standard input", "a statement is longer than 64 MiB");
+        return cli_fail(&s->err, COL_ELIMIT, "standard input: a statement is longer than 64 MiB");
     if (s->capacity - s->size <= READ_BYTES) {
         size_t capacity = s->size * 2 + READ_BYTES + 1;
         char *larger = realloc(s->text, capacity);
-        if (!larger) return fail(s, COL_ENOMEM, "standard input", strerror(ENOMEM));
+        if (!larger) return cli_fail(&s->err, COL_ENOMEM, "out of memory");
         s->text = larger;
         s->capacity = capacity;
     }
     ssize_t count = -1;
     for (errno = EINTR; count < 0 && errno == EINTR && !cli_pending_signal();)
         count = read(STDIN_FILENO, s->text + s->size, s->capacity - s->size - 1);
-    if (count < 0) return fail(s, COL_EIO, "cannot read standard input", strerror(errno));
+    if (count < 0)
+        return cli_fail(&s->err, COL_EIO, "cannot read standard input: %s", strerror(errno));
     s->size += *got = (size_t)count;
     return COL_OK;
 }

@@ -15,6 +15,10 @@ void cli_tune_heap(void); /* A step of cli_start. */
  * status. After Ctrl-C or SIGTERM it ends the process by that signal, as shells expect. */
 int cli_finish(col_status status, const col_error *err);
 
+/* Describes a failure that arose outside the library, and returns `status`. */
+col_status cli_fail(col_error *err, col_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
 /* ---- Options. Wrong usage ends the process with EXIT_USAGE. ---- */
 
 /* getopt_long, which never returns '?': a bad option is wrong usage. `short_options` must start
@@ -23,6 +27,9 @@ int cli_next_option(int argc, char **argv, const char *short_options, const stru
 _Noreturn void cli_usage_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void cli_show_help(const char *text);
 _Noreturn void cli_show_version(void);
+
+/* Sets *field to optarg. Taking the last of two would drop a condition or a key without a word. */
+void cli_set_once(const char **field, int option, const struct option *options);
 
 /* `option` is for the message, as in "--threads". */
 uint64_t cli_parse_count(const char *option, const char *text, uint64_t min, uint64_t max);

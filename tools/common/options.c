@@ -24,6 +24,12 @@ int cli_next_option(int argc, char **argv, const char *short_options,
     cli_usage_error("unknown or ambiguous option %s", word);
 }
 
+void cli_set_once(const char **field, int option, const struct option *options) {
+    while (options->val != option) options++;
+    if (*field) cli_usage_error("--%s may be given only once", options->name);
+    *field = optarg;
+}
+
 uint64_t cli_parse_count(const char *option, const char *text, uint64_t min, uint64_t max) {
     char *end;
     errno = 0;

@@ -44,6 +44,15 @@ void cli_start(const char *tool) {
     catch_signals();
 }
 
+col_status cli_fail(col_error *err, col_status status, const char *format, ...) {
+    *err = (col_error){.offset = -1, .line = -1};
+    va_list args;
+    va_start(args, format);
+    (void)vsnprintf(err->message, sizeof err->message, format, args);
+    va_end(args);
+    return status;
+}
+
 int cli_finish(col_status status, const col_error *err) {
     cli_status_line(NULL);
     if (status == COL_OK || pipe_closed) return EXIT_DONE;
@@ -108,11 +117,8 @@ col_status cli_printf(col_error *err, const char *format, ...) {
     va_end(args);
     int errnum = length < 0 ? ENOMEM : write_stdout(NULL, text, (size_t)length);
     if (length >= 0) free(text);
-    if (!errnum) return COL_OK;
-    *err = (col_error){.offset = -1, .line = -1};
-    (void)snprintf(err->message, sizeof err->message, "cannot write the output: %s",
-                   strerror(errnum));
-    return COL_EIO;
+    return errnum ? cli_fail(err, COL_EIO, "cannot write the output: %s", strerror(errnum))
+                  : COL_OK;
 }
 
 uint64_t cli_terminal_width(int fd) {

@@ -59,6 +59,12 @@ char *arena_printf(col_arena *arena, const char *format, ...) {
     return length < 0 ? NULL : text;
 }
 
+char *arena_take(col_arena *arena, col_buf *buf) {
+    char *copy = buf->failed ? NULL : arena_copy(arena, buf->data, buf->size);
+    buf_free(buf);
+    return copy;
+}
+
 void arena_reset(col_arena *arena) {
     if (!arena->blocks) return;
     if (arena->blocks->older) { /* Trade the pieces for one block that holds a whole round. */

@@ -1,7 +1,7 @@
 /* Memory that is freed all at once. An arena starts zeroed and belongs to one thread at a time. */
 #pragma once
 
-#include "base/base.h"
+#include "base/buffer.h"
 
 typedef struct col_arena_block col_arena_block;
 typedef struct {
@@ -17,6 +17,8 @@ COL_NODISCARD void *arena_zalloc(col_arena *arena, size_t count, size_t size);
 COL_NODISCARD char *arena_copy(col_arena *arena, const void *bytes, size_t size); /* Adds a NUL. */
 COL_NODISCARD char *arena_strdup(col_arena *arena, const char *text);
 COL_NODISCARD char *arena_printf(col_arena *arena, const char *format, ...) COL_PRINTF(2);
+/* Copies a buffer's contents, adds a NUL, and frees the buffer. NULL also if that had failed. */
+COL_NODISCARD char *arena_take(col_arena *arena, col_buf *buf);
 
 /* Forgets every allocation but keeps the memory, so a loop over batches stops calling malloc. */
 void arena_reset(col_arena *arena);

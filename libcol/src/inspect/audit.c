@@ -1,6 +1,7 @@
 #include "inspect/audit.h"
 
 #include "index/stripe_filter.h"
+#include "inspect/verify.h"
 #include "type/number.h"
 
 enum { QUOTED_BYTES = 100 };
@@ -65,10 +66,7 @@ static bool sum_is_untrue(const col_type *type, const col_stats *claimed, const 
 
 /* Within a list or a union, vectors also have nulls where the file stores nothing at all. */
 static bool has_only_stored_nulls(const col_type *column) {
-    const col_type *parent = column->parent;
-    if (parent->form == FORM_LIST) return true;
-    while (parent && parent->kind == KIND_STRUCT) parent = parent->parent;
-    return !parent;
+    return column->parent->form == FORM_LIST || has_slot_per_row(column);
 }
 
 bool stats_are_untrue(const col_type *column, const col_stats *claimed, const col_stats *actual,

@@ -23,12 +23,6 @@ static col_status choose_named(col_report *report, const char *list, bool *chose
     return COL_OK;
 }
 
-static const char *keep_text(col_arena *arena, col_buf *text) {
-    const char *kept = text->failed ? NULL : arena_copy(arena, text->data, text->size);
-    buf_free(text);
-    return kept;
-}
-
 static col_status list_columns(col_report *report, const col_type *node, const bool *chosen,
                                col_error *err) {
     if (node->parent && chosen[node->id]) {
@@ -36,12 +30,12 @@ static col_status list_columns(col_report *report, const col_type *node, const b
         col_buf text = {0};
         column->type = node;
         type_print_path(node, &text);
-        COL_TRY_ALLOC(column->name = keep_text(&report->arena, &text), err);
+        COL_TRY_ALLOC(column->name = arena_take(&report->arena, &text), err);
         if (type_is_flat(node))
             type_print(node, &text);
         else
             buf_puts(&text, kind_table[node->kind].name); /* Its children follow. */
-        COL_TRY_ALLOC(column->type_name = keep_text(&report->arena, &text), err);
+        COL_TRY_ALLOC(column->type_name = arena_take(&report->arena, &text), err);
     }
     for (uint32_t i = 0; i < node->child_count; i++)
         COL_TRY(list_columns(report, &node->children[i], chosen, err));
@@ -69,8 +63,8 @@ static col_status gather(col_report *report, col_error *err) {
         choose_tree(schema, chosen);
     COL_TRY(list_columns(report, schema, chosen, err));
     if (report_shows(report, COL_VERIFY)) {
-        status =
-            report_ask(report, err); /* So that a mistyped filter fails before the long part. */
+        /* So that a mistyped filter fails before the long part. */
+        status = report_ask(report, err);
         if (status != COL_ECORRUPT) COL_TRY(status);
         COL_TRY(verify_reader(report->reader, chosen, options->threads, options->cancel,
                               &report->verification, err));
@@ -86,7 +80,7 @@ static col_status show_verification(const col_verification *v, col_page *page, c
     page_begin(page, (col_part){.kind = PART_SECTION, .key = "verify", .title = "Verification"});
     page_table(page, "faults", NULL, 0);
     for (size_t i = 0; i < count; i++) {
-        col_entry row[] = {
+        col_field row[] = {
             {"path", NULL, cell_text(faults[i].path)},
             {"stripe", NULL, cell_if(faults[i].stripe != NO_STRIPE, cell_count(faults[i].stripe))},
             {"column", NULL, cell_text(faults[i].column)},
@@ -96,8 +90,8 @@ static col_status show_verification(const col_verification *v, col_page *page, c
         COL_TRY(page_row(page, row, COL_COUNT(row), err));
     }
     COL_TRY(page_end(page, err));
-    for (size_t i = 0; i < count; i++) page_note(page, faults[i].message);
-    col_entry facts[] = {
+    for (size_t i = 0; i < count; i++) page_note(page, "%s", faults[i].message);
+    col_field facts[] = {
         {"rows", "rows decoded", cell_count(v->rows)},
         {"stripes_without_checksums", v->bare_stripes ? "stripes without checksums" : NULL,
          cell_count(v->bare_stripes)},
@@ -113,7 +107,7 @@ static col_status show(col_report *report, col_page *page, col_error *err) {
     static col_show *const parts[] = {show_summary, show_plots, show_columns, show_files,
                                       show_stripes, show_index, show_blooms,  show_verdicts};
     page_begin(page, (col_part){.kind = PART_REPORT, .title = report->path});
-    if (!report->reader) page_facts(page, &(col_entry){"path", NULL, cell_text(report->path)}, 1);
+    if (!report->reader) page_facts(page, &(col_field){"path", NULL, cell_text(report->path)}, 1);
     for (size_t i = 0; report->reader && i < COL_COUNT(parts); i++)
         COL_TRY(parts[i](report, page, err));
     if (report_shows(report, COL_VERIFY))

@@ -1,5 +1,8 @@
 #include "inspect/page.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
 #include "text/display.h"
 
 enum { FLUSH_BYTES = 64 << 10 };
@@ -49,17 +52,22 @@ col_status page_end(col_page *page, col_error *err) {
     return flush_past(page, 0, err);
 }
 
-void page_facts(col_page *page, const col_entry *entries, size_t count) {
-    page->renderer->facts(page, entries, count);
+void page_facts(col_page *page, const col_field *fields, size_t count) {
+    page->renderer->facts(page, fields, count);
 }
 
-col_status page_row(col_page *page, const col_entry *entries, size_t count, col_error *err) {
-    page->renderer->row(page, entries, count);
+col_status page_row(col_page *page, const col_field *fields, size_t count, col_error *err) {
+    page->renderer->row(page, fields, count);
     page->rows++;
     return flush_past(page, FLUSH_BYTES, err);
 }
 
-void page_note(col_page *page, const char *text) {
+void page_note(col_page *page, const char *format, ...) {
+    char text[2 * sizeof(col_error)];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
     if (page->renderer->note) page->renderer->note(page, text);
 }
 

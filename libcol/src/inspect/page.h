@@ -63,7 +63,7 @@ void cell_print(const col_cell *cell, col_buf *out); /* For people; not yet esca
 typedef struct {
     const char *key, *title;
     col_cell cell;
-} col_entry;
+} col_field;
 
 typedef enum { PART_DOCUMENT, PART_REPORT, PART_SECTION, PART_TABLE } col_part_kind;
 
@@ -77,8 +77,8 @@ typedef struct col_page col_page;
 typedef struct {
     void (*begin)(col_page *page, const col_part *part);
     void (*end)(col_page *page, const col_part *part);
-    void (*facts)(col_page *page, const col_entry *entries, size_t count);
-    void (*row)(col_page *page, const col_entry *entries, size_t count);
+    void (*facts)(col_page *page, const col_field *fields, size_t count);
+    void (*row)(col_page *page, const col_field *fields, size_t count);
     void (*note)(col_page *page, const char *text); /* Advice for people. May be NULL. */
 } col_renderer;
 extern const col_renderer text_renderer, json_renderer, html_renderer;
@@ -101,10 +101,10 @@ struct col_page { /* Starts with the first three fields set. */
  * tables. All the rows of a table have the same keys and titles. */
 void page_begin(col_page *page, col_part part);
 COL_NODISCARD col_status page_end(col_page *page, col_error *err);
-void page_facts(col_page *page, const col_entry *entries, size_t count);
-COL_NODISCARD col_status page_row(col_page *page, const col_entry *entries, size_t count,
+void page_facts(col_page *page, const col_field *fields, size_t count);
+COL_NODISCARD col_status page_row(col_page *page, const col_field *fields, size_t count,
                                   col_error *err);
-void page_note(col_page *page, const char *text);
+void page_note(col_page *page, const char *format, ...) COL_PRINTF(2);
 void page_free(col_page *page);
 
 static inline void page_table(col_page *page, const char *key, const char *title,
@@ -112,3 +112,7 @@ static inline void page_table(col_page *page, const char *key, const char *title
     page_begin(page, (col_part){PART_TABLE, key, title, key_columns});
 }
 col_str page_cell_text(col_page *page, const col_cell *cell); /* Valid until the next call. */
+
+/* For the plots, which write HTML of their own. The tag may have attributes. */
+void html_escape(col_str text, col_buf *out);
+void html_element(const char *tag, col_str text, col_buf *out);

@@ -1,6 +1,5 @@
 /* The figures of an HTML report. Each is a canvas that carries a few letters for each row group,
  * which the page's script draws; html_assets.h has the other half of each encoding. */
-#include "inspect/html.h"
 #include "inspect/report.h"
 #include "text/display.h"
 #include "type/utf8.h"
@@ -193,9 +192,8 @@ col_status show_plots(col_report *report, col_page *page, col_error *err) {
     if (!report_has_plots(report) || !report->group_count) return COL_OK;
     page_begin(page, (col_part){.kind = PART_SECTION, .title = "Row groups"});
     page_note(page, "Each plot runs over the row groups from left to right, and a bar reaches from "
-                    "a group's minimum to its "
-                    "maximum: the less they overlap, the better a column prunes. Drag to zoom in; "
-                    "double-click to zoom out.");
+                    "a group's minimum to its maximum: the less they overlap, the better a column "
+                    "prunes. Drag to zoom in; double-click to zoom out.");
     buf_puts(&page->out, "<div class=plots data-stripes=\""); /* Their numbers of row groups. */
     for (size_t f = 0; f < report->reader->file_count; f++) {
         const col_file *file = report->reader->files[f].file;

@@ -1,7 +1,7 @@
 /* Reports as one page that needs nothing else. Data enters it only through html_escape, and only as
  * the text of elements and quoted attributes: never as script. */
-#include "inspect/html.h"
 #include "inspect/html_assets.h"
+#include "inspect/page.h"
 #include "text/display.h"
 
 enum { TABLE_ROWS = 1000 }; /* A browser crawls on much more; the plots show every row group. */
@@ -58,13 +58,13 @@ static void html_end(col_page *page, const col_part *part) {
                    col_label_count(TABLE_ROWS).text, col_label_count(page->rows).text);
 }
 
-static void html_facts(col_page *page, const col_entry *entries, size_t count) {
+static void html_facts(col_page *page, const col_field *fields, size_t count) {
     buf_puts(&page->out, "<dl>");
     for (size_t i = 0; i < count; i++) {
-        if (!entries[i].title || !entries[i].cell.known) continue;
+        if (!fields[i].title || !fields[i].cell.known) continue;
         buf_puts(&page->out, "<div>");
-        html_element("dt", str_from(entries[i].title), &page->out);
-        html_element("dd", page_cell_text(page, &entries[i].cell), &page->out);
+        html_element("dt", str_from(fields[i].title), &page->out);
+        html_element("dd", page_cell_text(page, &fields[i].cell), &page->out);
         buf_puts(&page->out, "</div>");
     }
     buf_puts(&page->out, "</dl>\n");
@@ -79,15 +79,15 @@ static void html_cell(col_page *page, const col_cell *cell) {
     html_escape(page_cell_text(page, cell), &page->out);
 }
 
-static void html_row(col_page *page, const col_entry *entries, size_t count) {
+static void html_row(col_page *page, const col_field *fields, size_t count) {
     if (!page->parts[page->depth - 1].title || page->rows >= TABLE_ROWS) return;
     for (size_t i = 0; i < count && !page->rows; i++)
-        if (entries[i].title)
-            html_element(entries[i].cell.kind >= CELL_COUNT ? "th class=number" : "th",
-                         str_from(entries[i].title), &page->out);
+        if (fields[i].title)
+            html_element(fields[i].cell.kind >= CELL_COUNT ? "th class=number" : "th",
+                         str_from(fields[i].title), &page->out);
     buf_puts(&page->out, "\n<tr>");
     for (size_t i = 0; i < count; i++)
-        if (entries[i].title) html_cell(page, &entries[i].cell);
+        if (fields[i].title) html_cell(page, &fields[i].cell);
 }
 
 const col_renderer html_renderer = {html_begin, html_end, html_facts, html_row, html_note};

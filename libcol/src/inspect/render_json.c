@@ -42,14 +42,14 @@ static void json_cell(col_json *json, const char *key, const col_cell *cell) {
     }
 }
 
-static void json_facts(col_page *page, const col_entry *entries, size_t count) {
-    for (size_t i = 0; i < count; i++) json_cell(&page->json, entries[i].key, &entries[i].cell);
+static void json_facts(col_page *page, const col_field *fields, size_t count) {
+    for (size_t i = 0; i < count; i++) json_cell(&page->json, fields[i].key, &fields[i].cell);
 }
 
-static void json_row(col_page *page, const col_entry *entries, size_t count) {
+static void json_row(col_page *page, const col_field *fields, size_t count) {
     page->json.indent_depth = page->json.depth; /* A row takes one line. */
     json_object(&page->json, NULL);
-    json_facts(page, entries, count);
+    json_facts(page, fields, count);
     json_object_end(&page->json);
     page->json.indent_depth = UINT32_MAX;
 }

@@ -29,28 +29,28 @@ static void text_end(col_page *page, const col_part *part) {
     grid_free(&page->grid);
 }
 
-static void text_facts(col_page *page, const col_entry *entries, size_t count) {
+static void text_facts(col_page *page, const col_field *fields, size_t count) {
     size_t widest = 0;
     for (size_t i = 0; i < count; i++)
-        if (entries[i].title) widest = COL_MAX(widest, strlen(entries[i].title));
+        if (fields[i].title) widest = COL_MAX(widest, strlen(fields[i].title));
     for (size_t i = 0; i < count; i++) {
-        if (!entries[i].title || !entries[i].cell.known) continue;
+        if (!fields[i].title || !fields[i].cell.known) continue;
         page->scratch.size = 0;
-        buf_printf(&page->scratch, "%-*s  ", (int)widest, entries[i].title);
-        cell_print(&entries[i].cell, &page->scratch);
+        buf_printf(&page->scratch, "%-*s  ", (int)widest, fields[i].title);
+        cell_print(&fields[i].cell, &page->scratch);
         display_paragraph(buf_str(&page->scratch), INDENT, INDENT + widest + 2, page->width,
                           &page->out);
     }
 }
 
-static void text_row(col_page *page, const col_entry *entries, size_t count) {
+static void text_row(col_page *page, const col_field *fields, size_t count) {
     if (!page->parts[page->depth - 1].title) return;
     for (size_t i = 0; i < count && !page->rows; i++)
-        if (entries[i].title)
-            grid_column(&page->grid, entries[i].title,
-                        entries[i].cell.kind >= CELL_COUNT ? ALIGN_RIGHT : ALIGN_LEFT);
+        if (fields[i].title)
+            grid_column(&page->grid, fields[i].title,
+                        fields[i].cell.kind >= CELL_COUNT ? ALIGN_RIGHT : ALIGN_LEFT);
     for (size_t i = 0; i < count; i++)
-        if (entries[i].title) grid_cell(&page->grid, page_cell_text(page, &entries[i].cell));
+        if (fields[i].title) grid_cell(&page->grid, page_cell_text(page, &fields[i].cell));
     if ((page->rows + 1) % ALIGNED_ROWS == 0) grid_print(&page->grid, &page->out);
 }
 

@@ -31,8 +31,7 @@ typedef struct {
     unsigned encodings;                          /* A bit for each col_encoding. */
     uint64_t stream_bytes[STREAM_KIND_COUNT], filter_bytes;
     col_bloom_totals blooms; /* Only if the report shows them. */
-    col_group_range
-        *ranges; /* For each sampled row group; NULL for a nested column, or no sample. */
+    col_group_range *ranges; /* By sampled row group; NULL if nested, or with no sample. */
     double lookup_share;
 } col_column_report;
 
@@ -103,8 +102,8 @@ static inline double bloom_fpp(const col_bloom *bloom, double fill) {
 /* ---- Showing ---- */
 
 /* The column that says which file a row is about, which only a table needs. */
-col_entry file_entry(const col_report *report, size_t file);
-size_t file_entry_columns(const col_report *report);
+col_field file_field(const col_report *report, size_t file);
+size_t file_field_columns(const col_report *report);
 
 typedef col_status col_show(col_report *report, col_page *page, col_error *err);
 COL_NODISCARD col_show show_summary, show_columns, show_files, show_stripes, show_index,

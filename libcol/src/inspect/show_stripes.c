@@ -1,6 +1,4 @@
 /* The tables with a row for each stripe, stream or row group, printed as the stripes are read. */
-#include <stdio.h>
-
 #include "inspect/report.h"
 
 typedef col_status col_show_column(col_visit *visit, const char *name, const col_type *stored,
@@ -25,22 +23,22 @@ static col_status visit_columns(col_visit *visit, col_error *err) {
 
 static col_status show_per_column(col_report *report, col_page *page, col_part table,
                                   col_show_column *show, col_error *err) {
-    page_table(page, table.key, table.title, table.key_columns + file_entry_columns(report));
+    page_table(page, table.key, table.title, table.key_columns + file_field_columns(report));
     COL_TRY(report_walk(report, 1, visit_columns, &(col_column_table){page, show}, err));
     return page_end(page, err);
 }
 
 #define COLUMN_KEYS(visit, name)                                                                   \
-    file_entry((visit)->report, (visit)->file),                                                    \
-        (col_entry){"stripe", "stripe", cell_count((visit)->stripe.index)}, (col_entry) {          \
+    file_field((visit)->report, (visit)->file),                                                    \
+        (col_field){"stripe", "stripe", cell_count((visit)->stripe.index)}, (col_field) {          \
         "column", "column", cell_text(name)                                                        \
     }
 
-#define STATS_ENTRIES(type, stats)                                                                 \
-    (col_entry){"values", "values", cell_if((stats).has_count, cell_count((stats).count))},        \
-        (col_entry){"may_have_nulls", "may be null", cell_flag(!(stats).no_nulls)},                \
-        (col_entry){"min", "min", cell_if((stats).has_bounds, cell_value(type, &(stats).min))},    \
-        (col_entry) {                                                                              \
+#define STATS_FIELDS(type, stats)                                                                  \
+    (col_field){"values", "values", cell_if((stats).has_count, cell_count((stats).count))},        \
+        (col_field){"may_have_nulls", "may be null", cell_flag(!(stats).no_nulls)},                \
+        (col_field){"min", "min", cell_if((stats).has_bounds, cell_value(type, &(stats).min))},    \
+        (col_field) {                                                                              \
         "max", "max", cell_if((stats).has_bounds, cell_value(type, &(stats).max))                  \
     }
 
@@ -50,8 +48,8 @@ static col_status show_stripe(col_visit *visit, col_error *err) {
     const col_stripe *stripe = &visit->stripe;
     const char *zone = arena_copy(&visit->arena, stripe->zone.ptr, stripe->zone.len);
     COL_TRY_ALLOC(zone, err);
-    col_entry row[] = {
-        file_entry(visit->report, visit->file),
+    col_field row[] = {
+        file_field(visit->report, visit->file),
         {"stripe", "stripe", cell_count(stripe->index)},
         {"first_row", "first row", cell_count(stripe->info->first_row)},
         {"rows", "rows", cell_count(stripe->info->rows)},
@@ -73,12 +71,12 @@ static col_status show_stripe_column(col_visit *visit, const char *name, const c
         column->encoding == ENCODING_DICTIONARY || column->encoding == ENCODING_DICTIONARY_V2;
     col_stats stats;
     COL_TRY(visit_stripe_stats(visit, stored, &stats, err));
-    col_entry row[] = {
+    col_field row[] = {
         COLUMN_KEYS(visit, name),
         {"encoding", "encoding", cell_text(encoding_name(column->encoding))},
         {"dictionary_size", "entries",
          cell_if(has_dictionary, cell_count(column->dictionary_size))},
-        STATS_ENTRIES(stored, stats),
+        STATS_FIELDS(stored, stats),
     };
     return page_row(page, row, COL_COUNT(row), err);
 }
@@ -88,7 +86,7 @@ static col_status show_streams(col_visit *visit, const char *name, const col_typ
     for (col_stream_kind kind = 0; kind < STREAM_KIND_COUNT; kind++) {
         const col_region *stream = visit->stripe.columns[stored->id].streams[kind];
         if (!stream) continue;
-        col_entry row[] = {
+        col_field row[] = {
             COLUMN_KEYS(visit, name),
             {"stream", "stream", cell_text(stream_kind_name(kind))},
             {"offset", "offset", cell_count(stream->offset)},
@@ -101,7 +99,7 @@ static col_status show_streams(col_visit *visit, const char *name, const col_typ
 
 col_status show_stripes(col_report *report, col_page *page, col_error *err) {
     if (!report_shows(report, COL_SHOW_STRIPES)) return COL_OK;
-    page_table(page, "stripes", "Stripes", 1 + file_entry_columns(report));
+    page_table(page, "stripes", "Stripes", 1 + file_field_columns(report));
     COL_TRY(report_walk(report, 1, show_stripe, page, err));
     COL_TRY(page_end(page, err));
     COL_TRY(show_per_column(report, page,
@@ -122,10 +120,10 @@ static col_status show_row_index(col_visit *visit, const char *name, const col_t
         col_positions positions = entries[group].positions;
         col_stats stats;
         COL_TRY(row_group_stats(stripe, stored, entries, group, &visit->arena, &stats, err));
-        col_entry row[] = {
+        col_field row[] = {
             COLUMN_KEYS(visit, name),
             {"group", "group", cell_count(group)},
-            STATS_ENTRIES(stored, stats),
+            STATS_FIELDS(stored, stats),
             {"positions", "positions",
              cell_numbers(positions.next, (size_t)(positions.end - positions.next))},
         };
@@ -148,7 +146,7 @@ static col_status show_group_blooms(col_visit *visit, const char *name, const co
     COL_TRY(blooms_load(&visit->reader, &visit->stripe, stored, &visit->arena, &blooms, err));
     for (size_t group = 0; blooms && group < visit->stripe.group_count; group++) {
         double fill = bloom_fill(&blooms[group]);
-        col_entry row[] = {
+        col_field row[] = {
             COLUMN_KEYS(visit, name),
             {"group", "group", cell_count(group)},
             {"bits", "bits", cell_count(8 * blooms[group].size)},
@@ -164,7 +162,7 @@ static col_status show_group_blooms(col_visit *visit, const char *name, const co
 static col_status show_column_blooms(const col_column_report *column, col_page *page,
                                      col_error *err) {
     const col_bloom_totals *totals = &column->blooms;
-    col_entry row[] = {
+    col_field row[] = {
         {"column", "column", cell_text(column->name)},
         {"filters", "filters", cell_count(totals->count)},
         {"bytes", "size",
@@ -194,11 +192,9 @@ col_status show_blooms(col_report *report, col_page *page, col_error *err) {
     COL_TRY(page_end(page, err));
     for (size_t i = 0; i < report->column_count; i++) {
         const col_column_report *column = &report->columns[i];
-        if (!column->blooms_ignored) continue;
-        char note[512];
-        snprintf(note, sizeof note, "Those of %.100s are ignored: %s.", column->name,
-                 column->blooms_ignored);
-        page_note(page, note);
+        if (column->blooms_ignored)
+            page_note(page, "Those of %.100s are ignored: %s.", column->name,
+                      column->blooms_ignored);
     }
     return COL_OK;
 }

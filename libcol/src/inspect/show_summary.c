@@ -7,12 +7,12 @@
 
 enum { FILES_LISTED_UNASKED = 20, VARIANTS_NAMED = 8 };
 
-size_t file_entry_columns(const col_report *report) {
+size_t file_field_columns(const col_report *report) {
     return reader_is_table(report->reader);
 }
 
-col_entry file_entry(const col_report *report, size_t file) {
-    return (col_entry){"file", file_entry_columns(report) ? "file" : NULL, cell_count(file)};
+col_field file_field(const col_report *report, size_t file) {
+    return (col_field){"file", file_field_columns(report) ? "file" : NULL, cell_count(file)};
 }
 
 /* ---- Traits of a file, which may differ within a table ---- */
@@ -83,7 +83,7 @@ static col_status show_facts(col_report *report, col_page *page, col_buf *schema
     }
     schema_print(reader->schema, schema);
     bool table = reader_is_table(reader);
-    col_entry facts[] = {
+    col_field facts[] = {
         {"path", NULL, cell_text(report->path)},
         {"rows", "rows", cell_count(rows)},
         {"bytes", "size", cell_bytes(bytes)},
@@ -132,8 +132,8 @@ col_status show_files(col_report *report, col_page *page, col_error *err) {
     for (size_t f = 0; f < reader->file_count; f++) {
         const col_file *file = reader->files[f].file;
         col_trait format = format_of(file), writer = writer_of(file);
-        col_entry row[] = {
-            file_entry(report, f),
+        col_field row[] = {
+            file_field(report, f),
             {"path", NULL, cell_text(file->path)},
             {"name", "name", cell_text(name_within(report->path, file->path))},
             {"rows", "rows", cell_count(file->rows)},
@@ -155,13 +155,6 @@ col_status show_files(col_report *report, col_page *page, col_error *err) {
 
 /* ---- Columns ---- */
 
-/* Below a list or a union, the rows do not say how many values there could have been. */
-static bool has_slot_per_row(const col_type *node) {
-    while ((node = node->parent))
-        if (node->kind != KIND_STRUCT) return false;
-    return true;
-}
-
 static col_status show_column_stats(const col_column_report *column, col_page *page,
                                     col_error *err) {
     const col_type *type = column->type;
@@ -172,7 +165,7 @@ static col_status show_column_stats(const col_column_report *column, col_page *p
     bool numeric = type_is_integer(type) || type->kind == KIND_DECIMAL || type->form == FORM_F64;
     col_type sum_type = type->form == FORM_F64 ? type_make(KIND_DOUBLE)
                                                : type_decimal(DECIMAL_MAX_DIGITS, type->scale);
-    col_entry row[] = {
+    col_field row[] = {
         {"column", "column", cell_text(column->name)},
         {"type", "type", cell_text(column->type_name)},
         {"values", NULL, cell_if(stats->has_count, cell_count(stats->count))},
@@ -197,24 +190,18 @@ static col_status show_column_stats(const col_column_report *column, col_page *p
 }
 
 static void note_columns(const col_report *report, col_page *page) {
-    char note[512];
     page_note(page,
               "Lookup reads: the share of row groups that min/max leave for a typical value.");
-    if (report->sampled_groups && report->sampled_groups < report->group_count) {
-        snprintf(note, sizeof note, "It is estimated from %s of them.",
-                 col_label_count(report->sampled_groups).text);
-        page_note(page, note);
-    }
+    if (report->sampled_groups && report->sampled_groups < report->group_count)
+        page_note(page, "It is estimated from %s of them.",
+                  col_label_count(report->sampled_groups).text);
     for (size_t i = 0; i < report->column_count; i++) {
         const col_column_report *column = &report->columns[i];
         if (column->encrypted)
-            snprintf(note, sizeof note, "%.100s is encrypted.", column->name);
+            page_note(page, "%.100s is encrypted.", column->name);
         else if (column->bounds_ignored)
-            snprintf(note, sizeof note, "The min/max of %.100s are ignored: %s.", column->name,
-                     column->bounds_ignored);
-        else
-            continue;
-        page_note(page, note);
+            page_note(page, "The min/max of %.100s are ignored: %s.", column->name,
+                      column->bounds_ignored);
     }
 }
 
@@ -229,8 +216,8 @@ static uint64_t bloom_bytes(const uint64_t *stream_bytes) {
 }
 
 /* A stream that no column has takes no room on the screen. */
-static col_entry stream_entry(const char *key, const char *title, uint64_t bytes, uint64_t in_all) {
-    return (col_entry){key, in_all ? title : NULL, cell_bytes(bytes)};
+static col_field stream_field(const char *key, const char *title, uint64_t bytes, uint64_t in_all) {
+    return (col_field){key, in_all ? title : NULL, cell_bytes(bytes)};
 }
 
 static col_status show_storage(const col_report *report, const col_column_report *column,
@@ -243,22 +230,22 @@ static col_status show_storage(const col_report *report, const col_column_report
     uint64_t data = data_bytes(own), blooms = bloom_bytes(own) + column->filter_bytes;
     uint64_t bytes = data + own[STREAM_ROW_INDEX] + blooms;
     int64_t raw = column->summary.raw_bytes;
-    col_entry row[] = {
+    col_field row[] = {
         {"column", "column", cell_text(column->name)},
         {"encodings", "encoding", cell_if(column->encodings, cell_text(encodings))},
         {"bytes", "size", cell_bytes(bytes)},
         {"share", "share", cell_share((double)bytes, (double)size)},
         {"raw_bytes", NULL, cell_if(raw >= 0, cell_bytes((uint64_t)raw))},
         {"ratio", "ratio", cell_if(raw > 0, cell_ratio((double)raw, (double)data))},
-        stream_entry("present", "present", own[STREAM_PRESENT], all[STREAM_PRESENT]),
-        stream_entry("data", "data", own[STREAM_DATA], all[STREAM_DATA]),
-        stream_entry("length", "length", own[STREAM_LENGTH], all[STREAM_LENGTH]),
-        stream_entry("dictionary", "dictionary",
+        stream_field("present", "present", own[STREAM_PRESENT], all[STREAM_PRESENT]),
+        stream_field("data", "data", own[STREAM_DATA], all[STREAM_DATA]),
+        stream_field("length", "length", own[STREAM_LENGTH], all[STREAM_LENGTH]),
+        stream_field("dictionary", "dictionary",
                      own[STREAM_DICTIONARY_DATA] + own[STREAM_DICTIONARY_COUNT],
                      all[STREAM_DICTIONARY_DATA]),
-        stream_entry("secondary", "secondary", own[STREAM_SECONDARY], all[STREAM_SECONDARY]),
-        stream_entry("row_index", "index", own[STREAM_ROW_INDEX], all[STREAM_ROW_INDEX]),
-        stream_entry("blooms", "blooms", blooms, bloom_bytes(all)),
+        stream_field("secondary", "secondary", own[STREAM_SECONDARY], all[STREAM_SECONDARY]),
+        stream_field("row_index", "index", own[STREAM_ROW_INDEX], all[STREAM_ROW_INDEX]),
+        stream_field("blooms", "blooms", blooms, bloom_bytes(all)),
     };
     return page_row(page, row, COL_COUNT(row), err);
 }
@@ -287,7 +274,7 @@ static col_status show_layout(const col_report *report, uint64_t size, col_page 
     for (size_t i = 0; i < COL_COUNT(parts); i++) {
         uint64_t bytes = COL_MIN(parts[i].bytes, rest);
         rest -= bytes;
-        col_entry row[] = {{"part", "part", cell_text(parts[i].name)},
+        col_field row[] = {{"part", "part", cell_text(parts[i].name)},
                            {"bytes", "size", cell_bytes(bytes)},
                            {"share", "share", cell_share((double)bytes, (double)size)}};
         if (bytes) COL_TRY(page_row(page, row, COL_COUNT(row), err));

@@ -175,9 +175,8 @@ static col_status choose_sample(col_report *report, col_survey *survey, col_erro
         return COL_OK;
     }
     return col_fail(err, COL_ELIMIT,
-                    "%s: %" PRIu64
-                    " row groups times %zu columns is more than the %d ranges that a "
-                    "page can plot; choose fewer columns or files",
+                    "%s: %" PRIu64 " row groups times %zu columns is more than the %d ranges "
+                    "that a page can plot; choose fewer columns or files",
                     report->path, report->sampled_groups, columns, RANGES_PLOTTED);
 }
 

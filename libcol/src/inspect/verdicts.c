@@ -74,9 +74,7 @@ static col_status print_conditions(col_report *report, const col_scan *scan, con
     for (size_t i = 0; i < scan->condition_count; i++) {
         col_buf text = {0};
         expr_print(scan->conditions[i].expr, &text);
-        (*out)[i] = text.failed ? NULL : arena_copy(&report->arena, text.data, text.size);
-        buf_free(&text);
-        COL_TRY_ALLOC((*out)[i], err);
+        COL_TRY_ALLOC((*out)[i] = arena_take(&report->arena, &text), err);
     }
     return COL_OK;
 }
@@ -97,8 +95,8 @@ static col_status show_stripe_rulings(const col_report *report, const col_questi
         const col_ruling *ruling = question_ruling(question, f, s, group);
         bool skipped = ruling->verdict == MATCH_NONE;
         uint64_t start = group * file->stride, rows = file->stripes[s].rows - start;
-        col_entry row[] = {
-            file_entry(report, f),
+        col_field row[] = {
+            file_field(report, f),
             {"stripe", "stripe", cell_count(s)},
             {"group", "group", cell_count(group)},
             {"first_row", "first row", cell_count(file->stripes[s].first_row + start)},
@@ -118,7 +116,7 @@ static col_status show_stripe_rulings(const col_report *report, const col_questi
 static col_status show_level(const char *level, const col_pruning *units, col_page *page,
                              col_error *err) {
     uint64_t skipped = units->by_partition + units->by_min_max + units->by_nulls + units->by_bloom;
-    col_entry row[] = {
+    col_field row[] = {
         {"level", "level", cell_text(level)},
         {"total", "reached", cell_count(units->total)},
         {"by_partition", "partition", cell_count(units->by_partition)},
@@ -137,13 +135,13 @@ static col_status show_question(col_report *report, const col_question *question
     COL_TRY(print_conditions(report, question->scan, &conditions, err));
     page_begin(page,
                (col_part){.kind = PART_SECTION, .key = question->key, .title = question->title});
-    col_entry facts[] = {
+    col_field facts[] = {
         {"rows_planned", "rows left to read", cell_count(counters->rows_planned)},
         {"rows_estimated", "rows expected", cell_count(counters->rows_estimated)},
     };
     page_facts(page, facts, COL_COUNT(facts));
 
-    page_table(page, "row_groups", "Verdicts", 2 + file_entry_columns(report));
+    page_table(page, "row_groups", "Verdicts", 2 + file_field_columns(report));
     for (size_t f = 0; f < report->reader->file_count; f++)
         for (size_t s = 0; s < report->reader->files[f].file->stripe_count; s++)
             COL_TRY(show_stripe_rulings(report, question, conditions, f, s, page, err));

@@ -62,10 +62,8 @@ static col_status add_fault(col_verification *v, col_fault fault, const col_type
     if (column) {
         col_buf name = {0};
         type_print_path(column, &name);
-        fault.column = name.failed ? NULL : arena_copy(&v->arena, name.data, name.size);
         fault.column_id = column->id;
-        buf_free(&name);
-        COL_TRY_ALLOC(fault.column, err);
+        COL_TRY_ALLOC(fault.column = arena_take(&v->arena, &name), err);
     }
     buf_append(&v->faults, &fault, sizeof fault);
     return buf_status(&v->faults, err);

@@ -33,6 +33,13 @@ COL_NODISCARD col_status verification_add_unopened(col_verification *v, const ch
                                                    col_error *err);
 void verification_free(col_verification *v);
 
+/* Below a list or a union, the rows do not say how many values there could have been. */
+static inline bool has_slot_per_row(const col_type *node) {
+    while ((node = node->parent))
+        if (node->kind != KIND_STRUCT) return false;
+    return true;
+}
+
 col_split split_of_groups(const col_reader *reader, uint32_t file, uint32_t stripe, size_t first,
                           size_t count);
 /* A scan that uses no statistics, and whose splits are the given ones, which it borrows. */

@@ -180,21 +180,15 @@ static bool is_unchanged(const planner *p) {
 typedef enum { VIEW_KEPT = 1, VIEW_REMOVED = 2, VIEW_STAGED = 4 } view;
 
 static col_status open_view(const planner *p, unsigned parts, col_reader **out, col_error *err) {
-    col_listing listing = {0};
-    col_status status = COL_OK;
-    for (size_t i = 0; i < listing_count(p->table) && status == COL_OK; i++) {
+    col_buf entries = {0};
+    for (size_t i = 0; i < listing_count(p->table); i++) {
         const col_entry *entry = &listing_entries(p->table)[i];
         if (parts & (paths_contain(&p->change->removals, entry->name) ? VIEW_REMOVED : VIEW_KEPT))
-            status = listing_add_entry(&listing, entry, err);
+            buf_append(&entries, entry, sizeof *entry);
     }
-    if (status == COL_OK && parts & VIEW_STAGED) {
-        col_entry staged = staged_entry(p->txn, 0);
-        status = listing_add_entry(&listing, &staged, err);
-    }
-    col_read_options options = {.threads = p->txn->request.threads};
-    if (status == COL_OK) status = table_open_listing(&listing, p->txn->target, &options, out, err);
-    listing_free(&listing);
-    return status;
+    col_entry staged = staged_entry(p->txn, 0);
+    if (parts & VIEW_STAGED) buf_append(&entries, &staged, sizeof staged);
+    return table_open_entries(&entries, p->txn->target, p->txn->request.threads, out, err);
 }
 
 static bool same_shape(const col_reader *a, const col_reader *b) {

@@ -1,7 +1,7 @@
 /* What a commit does to a table that exists: which files go, and whether the rest fit the new. */
 #pragma once
 
-#include "table/commit.h"
+#include "table/transaction_state.h"
 
 typedef struct {     /* Sorted lists of paths below the table. Starts zeroed. */
     col_buf folders; /* That receive files. */

@@ -1,7 +1,5 @@
 /* Committing: under the table's lock, take the cheapest step that makes the whole change
  * at once. */
-#include "table/commit.h"
-
 #include <errno.h>
 #include <limits.h>
 #include <sys/file.h>
@@ -14,6 +12,7 @@
 #include "table/publish.h"
 #include "table/record.h"
 #include "table/table.h"
+#include "table/transaction_state.h"
 
 typedef struct {
     col_txn *txn;
@@ -75,8 +74,8 @@ static col_status commit_by_intent(committer *c, col_error *err) {
     const char *record = path_join(c->arena, txn->stage.path, STAGE_INTENT);
     const char *pending = path_join(c->arena, txn->target, PENDING_NAME);
     COL_TRY_ALLOC(record && pending, err);
-    for (size_t i = 0; i < PATH_COUNT(&c->change.removals);
-         i++) { /* There is no way back afterwards. */
+    /* Checked now, since there is no way back afterwards. */
+    for (size_t i = 0; i < PATH_COUNT(&c->change.removals); i++) {
         const char *path = path_join(c->arena, txn->target, PATHS(&c->change.removals)[i]);
         const char *folder = path ? path_parent(c->arena, path) : NULL;
         COL_TRY_ALLOC(folder, err);

@@ -64,12 +64,9 @@ static col_status print_column(const col_type *column, bool first, col_buf *out,
 static col_status print_columns(const col_reader *reader, col_buf *out, col_error *err) {
     const col_type *schema = reader->schema;
     size_t stored = 0;
-    for (uint32_t i = 0; i < schema->child_count; i++) {
-        bool partitions = false;
-        for (size_t k = 0; k < reader->constant_count; k++)
-            partitions |= reader->constant_columns[k] == i;
-        if (!partitions) COL_TRY(print_column(&schema->children[i], stored++ == 0, out, err));
-    }
+    for (uint32_t i = 0; i < schema->child_count; i++)
+        if (!is_partition_column(reader, &schema->children[i]))
+            COL_TRY(print_column(&schema->children[i], stored++ == 0, out, err));
     if (stored == 0)
         return col_fail(err, COL_EUNSUPPORTED, "Hive needs a column that is stored in the files");
     if (reader->constant_count) buf_puts(out, ")\nPARTITIONED BY ");

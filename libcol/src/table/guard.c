@@ -3,7 +3,6 @@
 #include "base/limits.h"
 #include "table/names.h"
 #include "table/partition.h"
-#include "table/probe.h"
 #include "table/table.h"
 
 static const char more_than_a_table[] = "will not replace a directory that holds more than a table";
@@ -21,24 +20,24 @@ static bool is_files_fault(col_status status) {
 /* Opens the listed files as one table, if only to see that they are one. */
 static col_status try_opening(const col_txn *txn, const col_listing *listing, bool only_intact,
                               col_error *err) {
-    col_listing chosen = {0};
-    col_status status = COL_OK;
-    for (size_t i = 0; i < listing_count(listing) && status == COL_OK; i++) {
+    col_buf chosen = {0};
+    for (size_t i = 0; i < listing_count(listing); i++) {
         const col_entry *entry = &listing_entries(listing)[i];
         col_file *file = NULL;
-        if (only_intact) status = entry_open(entry, DEFAULT_READ_MEMORY, false, &file, err);
+        col_status status =
+            only_intact ? entry_open(entry, DEFAULT_READ_MEMORY, false, &file, err) : COL_OK;
         file_close(file);
-        if (status == COL_OK)
-            status = listing_add_entry(&chosen, entry, err);
-        else if (is_files_fault(status))
-            status = COL_OK;
+        if (status == COL_OK) {
+            buf_append(&chosen, entry, sizeof *entry);
+        } else if (!is_files_fault(status)) {
+            buf_free(&chosen);
+            return status;
+        }
     }
-    col_reader *reader = NULL;
-    col_read_options options = {.threads = txn->request.threads};
-    if (status == COL_OK && listing_has_schema(&chosen))
-        status = table_open_listing(&chosen, txn->request.path, &options, &reader, err);
+    col_reader *reader;
+    col_status status =
+        table_open_entries(&chosen, txn->request.path, txn->request.threads, &reader, err);
     col_reader_close(reader);
-    listing_free(&chosen);
     return status;
 }
 

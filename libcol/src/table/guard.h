@@ -2,7 +2,7 @@
  * refusal is COL_EEXIST. */
 #pragma once
 
-#include "table/commit.h"
+#include "table/transaction_state.h"
 
 /* Refuses to replace a directory that holds anything but one table, however damaged. */
 COL_NODISCARD col_status guard_directory(const col_txn *txn, const col_listing *listing,

@@ -1,7 +1,7 @@
 #include "table/keys.h"
 
 #include "table/merge.h"
-#include "table/probe.h"
+#include "table/table.h"
 #include "text/input.h"
 
 static const col_datum empty_text = {.value.str = {empty_string, 0}};

@@ -294,19 +294,6 @@ col_status listing_add_locked(col_listing *listing, const char *directory, col_e
     return walk(listing, directory, directory, NULL, err);
 }
 
-col_status listing_add_entry(col_listing *listing, const col_entry *entry, col_error *err) {
-    col_entry copy = *entry;
-    size_t count = listing_count(listing);
-    const char *last_base = count ? listing_entries(listing)[count - 1].base : NULL;
-    bool same_base = last_base && strcmp(last_base, entry->base) == 0;
-    copy.base = same_base ? last_base : arena_strdup(&listing->arena, entry->base);
-    copy.path = arena_strdup(&listing->arena, entry->path);
-    copy.name = arena_strdup(&listing->arena, entry->name);
-    COL_TRY_ALLOC(copy.base && copy.path && copy.name, err);
-    buf_append(&listing->entries, &copy, sizeof copy);
-    return buf_status(&listing->entries, err);
-}
-
 col_status listing_share_base(col_listing *listing, col_error *err) {
     col_entry *first = listing_entries(listing), *end = first + listing_count(listing);
     const char *shared = first->base, *table = table_lock_path(&listing->arena, shared);

@@ -50,8 +50,6 @@ COL_NODISCARD col_status listing_add(col_listing *listing, const char *path, col
 /* Adds a resolved directory whose lock the caller holds. */
 COL_NODISCARD col_status listing_add_locked(col_listing *listing, const char *directory,
                                             col_error *err);
-COL_NODISCARD col_status listing_add_entry(col_listing *listing, const col_entry *entry,
-                                           col_error *err); /* Copies its strings. */
 /* If all that was added lies in one table, names the entries from the folder that holds them all.
  * A glob that the shell expanded then keeps the partition columns in which its matches differ. */
 COL_NODISCARD col_status listing_share_base(col_listing *listing, col_error *err);

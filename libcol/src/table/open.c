@@ -12,7 +12,6 @@
 #include "table/keys.h"
 #include "table/merge.h"
 #include "table/names.h"
-#include "table/probe.h"
 #include "table/table.h"
 
 /* A table this small keeps its files open, and so can be read on while it is replaced. */
@@ -230,6 +229,18 @@ col_status table_open_listing(col_listing *listing, const char *path,
     else
         col_reader_close(o.reader);
     return status;
+}
+
+col_status table_open_entries(col_buf *entries, const char *path, unsigned threads,
+                              col_reader **out, col_error *err) {
+    col_listing listing = {.entries = *entries};
+    *entries = (col_buf){0};
+    *out = NULL;
+    if (!listing.entries.failed)
+        return table_open_listing(&listing, path, &(col_read_options){.threads = threads}, out,
+                                  err);
+    listing_free(&listing);
+    return col_fail_memory(err);
 }
 
 size_t table_partitions_left_out(const col_reader *reader) {

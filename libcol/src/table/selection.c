@@ -13,10 +13,7 @@ static col_status bind_term(const col_reader *reader, const col_partition_term *
                             wanted_value *out, col_error *err) {
     const col_type *column = type_field(reader->schema, str_from(term->column));
     if (!column) return type_no_such_field(reader->schema, str_from(term->column), err);
-    bool partitions = false;
-    for (size_t k = 0; k < reader->constant_count; k++)
-        partitions |= &reader->schema->children[reader->constant_columns[k]] == column;
-    if (!partitions)
+    if (!is_partition_column(reader, column))
         return col_fail(err, COL_EINVAL, "%s is not partitioned by %s", reader->path, column->name);
     if (!term->has_value) return COL_OK;
 

@@ -32,10 +32,8 @@ bool file_fingerprint(const col_file *file, col_fingerprint *out) {
 
 /* Moves a buffer's contents into the arena. */
 static col_status settle(col_arena *arena, col_buf *buf, col_str *out, col_error *err) {
-    col_str bytes = buf_str(buf);
-    *out = (col_str){buf->failed ? NULL : arena_copy(arena, bytes.ptr, bytes.len), bytes.len};
-    buf_free(buf);
-    COL_TRY_ALLOC(out->ptr, err);
+    out->len = buf->size;
+    COL_TRY_ALLOC(out->ptr = arena_take(arena, buf), err);
     return COL_OK;
 }
 

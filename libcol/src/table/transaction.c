@@ -6,12 +6,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "table/commit.h"
 #include "table/guard.h"
 #include "table/intent.h"
 #include "table/names.h"
 #include "table/partition.h"
 #include "table/table.h"
+#include "table/transaction_state.h"
 
 static bool adds_to_table(const col_txn *txn) {
     return txn->request.mode == COL_APPEND || txn->request.mode == COL_REPLACE_PARTITIONS;
