@@ -62,8 +62,7 @@ int __wrap_syncfs(int fd) __attribute__((alias("__wrap_fsync")));
 
 static const char *text_path, *orc_path, *folder, *output;
 
-/* ---- Jobs. What one prints goes into a fixed buffer, so that the test itself
- * allocates nothing. */
+/* ---- Jobs. They print into a fixed buffer, so that the test itself allocates nothing. ---- */
 
 static struct {
     char text[1 << 16];

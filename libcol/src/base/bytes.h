@@ -3,6 +3,8 @@
 
 #include "base/base.h"
 
+#define EACH_BYTE(byte) (0x0101010101010101U * (uint8_t)(byte))
+
 static inline uint32_t load_u32(const void *at) {
     uint32_t word;
     memcpy(&word, at, sizeof word);

@@ -16,10 +16,11 @@ typedef struct {          /* As the table is stored. */
     uint64_t checksum; /* Of the stored bytes. */
 } col_chunk;
 
-typedef struct {     /* Where a row group starts in a stream. */
-    uint64_t offset; /* In the plain bytes; chunker_write makes it the chunk's stored offset, */
-    uint32_t
-        within;   /* and this the offset inside that chunk. Without a codec, it changes neither. */
+/* Where a row group starts in a stream: at first an offset in the plain bytes. With a codec,
+ * chunker_write makes that the stored offset of a chunk, and a place within it. */
+typedef struct {
+    uint64_t offset;
+    uint32_t within;
     uint32_t bit; /* In a stream of bits. */
 } col_mark;
 

@@ -74,6 +74,12 @@ static inline size_t file_group_count(const col_file *file, size_t stripe) {
     return div_ceil(info->rows, file->stride);
 }
 
+/* The first row of a row group within its stripe; `group` may be one past the last. */
+static inline uint64_t file_group_start(const col_file *file, size_t stripe, size_t group) {
+    return group < file_group_count(file, stripe) ? group * file->stride
+                                                  : file->stripes[stripe].rows;
+}
+
 /* One thread's means of reading a file, reusable from file to file. Starts zeroed, and must not
  * move once attached. */
 typedef struct {

@@ -20,10 +20,6 @@ col_status stripe_fail_within(size_t stripe, const col_type *column, col_status 
     return col_fail_within(err, status, "stripe %zu", stripe);
 }
 
-uint64_t stripe_group_start(const col_stripe *stripe, size_t group) {
-    return group < stripe->group_count ? group * stripe->file->stride : stripe->info->rows;
-}
-
 typedef struct {
     const col_chunk *next, *end;
 } chunk_table;

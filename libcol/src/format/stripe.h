@@ -55,7 +55,9 @@ typedef struct {
 
 COL_NODISCARD col_status stripe_load(col_file_reader *reader, size_t index, col_arena *arena,
                                      col_stripe *out, col_error *err);
-uint64_t stripe_group_start(const col_stripe *stripe, size_t group); /* Up to group_count. */
+static inline uint64_t stripe_group_start(const col_stripe *stripe, size_t group) {
+    return file_group_start(stripe->file, stripe->index, group);
+}
 /* Puts the stripe, and the column unless it is NULL, in front of a failure's message. */
 col_status stripe_fail_within(size_t stripe, const col_type *column, col_status status,
                               col_error *err);

@@ -6,8 +6,8 @@ col_split split_of_groups(const col_reader *reader, uint32_t file, uint32_t stri
                           size_t count) {
     const col_file *stored = reader->files[file].file;
     return (col_split){file, stripe, first, count,
-                       .rows = plan_group_start(stored, stripe, first + count) -
-                               plan_group_start(stored, stripe, first)};
+                       .rows = file_group_start(stored, stripe, first + count) -
+                               file_group_start(stored, stripe, first)};
 }
 
 col_status scan_open_splits(col_reader *reader, col_scan_request request, const col_split *splits,

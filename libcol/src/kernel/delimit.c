@@ -123,8 +123,6 @@ static bool surely_utf8(const char *text, size_t size) {
 
 #else
 
-#define EACH_BYTE(byte) (0x0101010101010101U * (uint8_t)(byte))
-
 static inline uint64_t top_bits(uint64_t word) {
     return (word & EACH_BYTE(0x80)) * 0x0002040810204081 >> 56;
 }

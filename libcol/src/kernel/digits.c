@@ -4,8 +4,6 @@
 
 #include "base/bytes.h"
 
-#define EACH_BYTE(byte) (0x0101010101010101U * (uint8_t)(byte))
-
 #ifdef __AVX2__
 #include <immintrin.h>
 
@@ -152,16 +150,18 @@ COL_INLINE void refuse(group *g, numbers truths) {
 
 /* Runs `parse`, an expression that fills in g.faults, on each group `g` at `row`. */
 #define FOR_EACH_GROUP(cells, read, parse)                                                         \
-    for (size_t first = 0; first < (cells).count; first += 64) {                                   \
-        size_t rows = COL_MIN((cells).count - first, 64);                                          \
-        uint64_t taken = 0;                                                                        \
-        for (size_t row = first; row < first + rows; row += LANES) {                               \
-            group g = group_at(cells, row);                                                        \
-            parse;                                                                                 \
-            taken |= lane_bits(g.faults == 0) << (row - first);                                    \
+    do {                                                                                           \
+        for (size_t first = 0; first < (cells).count; first += 64) {                               \
+            size_t rows = COL_MIN((cells).count - first, 64);                                      \
+            uint64_t taken = 0;                                                                    \
+            for (size_t row = first; row < first + rows; row += LANES) {                           \
+                group g = group_at(cells, row);                                                    \
+                parse;                                                                             \
+                taken |= lane_bits(g.faults == 0) << (row - first);                                \
+            }                                                                                      \
+            (read)[first / 64] = taken & low_bits(rows);                                           \
         }                                                                                          \
-        (read)[first / 64] = taken & low_bits(rows);                                               \
-    }
+    } while (0)
 
 COL_INLINE words load(const void *from) {
     words w;
@@ -225,7 +225,7 @@ COL_INLINE words parse_fixed(group *g, col_fixed_shape shape, unsigned whole_wor
 COL_INLINE void fixed_by_words(col_cells cells, col_fixed_shape shape, unsigned whole_words,
                                unsigned fraction_words, int64_t *out, uint64_t *read) {
     FOR_EACH_GROUP(cells, read,
-                   store(out + row, parse_fixed(&g, shape, whole_words, fraction_words)))
+                   store(out + row, parse_fixed(&g, shape, whole_words, fraction_words)));
 }
 
 static void fixed(col_cells cells, col_fixed_shape shape, int64_t *out, uint64_t *read) {
@@ -333,7 +333,7 @@ static void real(col_cells cells, col_real_shape shape, double *values, uint64_t
         col_cells part = {cells.text, cells.marks + done * cells.stride, cells.stride,
                           COL_MIN(cells.count - done, 64)};
         uint64_t scales[64], refused = 0;
-        FOR_EACH_GROUP(part, read, parse_real(&g, shape, values + row, scales + row))
+        FOR_EACH_GROUP(part, read, parse_real(&g, shape, values + row, scales + row));
         for (size_t row = 0; row < part.count; row += LANES) {
             words digits = load(values + row), scale = load(scales + row);
             numbers is_doubtful;
@@ -377,9 +377,10 @@ COL_INLINE words parse_date(group *g, col_date_shape shape) {
            day - 719469;
 }
 
-static void date(col_cells cells, col_date_shape shape, int64_t *days, uint64_t *read){
+static void date(col_cells cells, col_date_shape shape, int64_t *days, uint64_t *read) {
     FOR_EACH_GROUP(cells, read,
-                   (refuse(&g, g.length != 10), store(days + row, parse_date(&g, shape))))}
+                   (refuse(&g, g.length != 10), store(days + row, parse_date(&g, shape))));
+}
 
 /* `length` counts the point too, or is 0. */
 COL_INLINE words parse_nanos(group *g, numbers length) {
@@ -426,7 +427,8 @@ COL_INLINE void parse_timestamp(group *g, col_date_shape shape, uint64_t *out) {
     }
 }
 
-static void timestamp(col_cells cells, col_date_shape shape, uint64_t *pairs, uint64_t *read){
-    FOR_EACH_GROUP(cells, read, parse_timestamp(&g, shape, pairs + 2 * row))}
+static void timestamp(col_cells cells, col_date_shape shape, uint64_t *pairs, uint64_t *read) {
+    FOR_EACH_GROUP(cells, read, parse_timestamp(&g, shape, pairs + 2 * row));
+}
 
 KERNEL_TABLE(digits_kernels) = {fixed, real, date, timestamp};

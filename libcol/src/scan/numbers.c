@@ -9,8 +9,8 @@ static col_status read_booleans(col_column_reader *r, uint8_t *out, size_t count
     for (size_t n; count; out += n, count -= n) {
         n = COL_MIN(count, ROUND);
         COL_TRY(bits_read(&r->bytes, bits, n, err));
-        for (size_t i = 0; i < n;
-             i += 8) { /* Each byte keeps its own bit, which the sum moves up. */
+        for (size_t i = 0; i < n; i += 8) {
+            /* Each byte keeps its own bit, which the sum moves up. */
             uint64_t copies =
                 (bits[i / 64] >> i % 64 & 0xff) * 0x0101010101010101 & 0x8040201008040201;
             store_u64(out + i, (copies + 0x7f7f7f7f7f7f7f7f) >> 7 & 0x0101010101010101);

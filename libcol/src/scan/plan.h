@@ -16,9 +16,3 @@ COL_NODISCARD col_status plan_prune(col_scan *scan, const col_scan_request *requ
                                     col_error *err);
 /* From the rulings: the splits, and the rest of the counters. */
 COL_NODISCARD col_status plan_splits(col_scan *scan, col_error *err);
-
-/* The first row of a row group within its stripe; `group` may be one past the last. */
-static inline uint64_t plan_group_start(const col_file *file, size_t stripe, size_t group) {
-    return group < file_group_count(file, stripe) ? group * file->stride
-                                                  : file->stripes[stripe].rows;
-}

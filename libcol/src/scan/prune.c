@@ -269,7 +269,7 @@ static col_status estimate(planner *p, const col_file *file, const col_file_plan
         const col_stripe_plan *stripe = &plan->stripes[s];
         for (size_t g = 0, end; g < stripe->group_count; g = end) {
             end = stripe->groups ? g + 1 : stripe->group_count;
-            uint64_t n = plan_group_start(file, s, end) - plan_group_start(file, s, g);
+            uint64_t n = file_group_start(file, s, end) - file_group_start(file, s, g);
             certain += stripe_plan_group(stripe, g)->verdict == MATCH_ALL ? n : 0;
             possible += stripe_plan_group(stripe, g)->verdict != MATCH_NONE ? n : 0;
         }

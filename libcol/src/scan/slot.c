@@ -2,9 +2,8 @@
 #include "scan/column.h"
 #include "scan/reader.h"
 
-enum {
-    SPARSE_DECIMALS = 32
-}; /* With fewer than one in so many wanted, the rest are passed over. */
+/* With fewer than one in so many wanted, the rest are passed over. */
+enum { SPARSE_DECIMALS = 32 };
 
 static col_status init_tree(col_column_reader *r, const col_type *type, col_arena *arena,
                             col_error *err) {

@@ -167,7 +167,7 @@ static col_status read_batch(lane *l, const col_ruling *ruling, selection *s, co
 }
 
 static uint64_t group_start(const lane *l, size_t group) {
-    return plan_group_start(l->file, l->split.stripe, group);
+    return file_group_start(l->file, l->split.stripe, group);
 }
 
 static size_t group_of(const lane *l, uint64_t row) {

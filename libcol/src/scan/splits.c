@@ -27,8 +27,8 @@ static void split_stripe(const col_file *file, const col_stripe_plan *plan, col_
         const col_ruling *ruling = stripe_plan_group(plan, group);
         end = COL_MIN(group + step, plan->group_count);
         if (count_ruling(ruling, end - group, &counters->row_groups)) {
-            uint64_t rows = plan_group_start(file, split.stripe, end) -
-                            plan_group_start(file, split.stripe, group);
+            uint64_t rows = file_group_start(file, split.stripe, end) -
+                            file_group_start(file, split.stripe, group);
             if (split.rows == 0) split.first_group = group;
             split.group_count = end - split.first_group;
             split.rows += rows;

@@ -3,19 +3,9 @@
  * A kernel takes the cells that are spelled in the usual way, within bounds chosen so that they
  * could add nothing to the evidence. The rest go one by one through the general routines, which
  * widen the bounds for the next block. So checking a guess costs next to nothing. */
-#include "text/lane.h"
+#include "text/cells.h"
 
 #include "type/number.h"
-
-typedef struct {
-    col_lane *lane;
-    size_t index;
-    const col_text_column *column;
-    col_evidence *evidence;
-    col_cells cells;
-    size_t first_row; /* Of the cells, among the lane's rows. */
-    bool wants_values, may_end_in_return;
-} job;
 
 static size_t slots_for(size_t rows) {
     return bitmap_words(rows) * 64;
@@ -28,16 +18,7 @@ static void copy_slot(void *to, const void *from, size_t width) {
         memcpy(to, from, width);
 }
 
-static bool is_null_cell(const col_value_rules *rules, col_cell cell) {
-    return !cell.quoted && ((cell.text.len == 2 && memcmp(cell.text.ptr, "\\N", 2) == 0) ||
-                            (rules->null_count && rules_spell_null(rules, cell.text)));
-}
-
-COL_INLINE col_cell cell_at(const job *j, size_t row) {
-    return block_cell(&j->lane->block, j->cells.marks + row * j->cells.stride);
-}
-
-static col_status mark_misfit(const job *j, size_t row, col_error *err) {
+col_status cells_mark_misfit(const col_cells_job *j, size_t row, col_error *err) {
     col_lane *lane = j->lane;
     if (!j->column->declared && !j->column->is_unwanted) return lane_guessed_wrong(lane, err);
     if (!lane->misfits) {
@@ -52,103 +33,8 @@ static col_status mark_misfit(const job *j, size_t row, col_error *err) {
     return COL_OK;
 }
 
-/* ---- Strings ---- */
-
-static col_status unquote_strings(const job *j, col_str *values, col_error *err) {
-    const col_block *block = &j->lane->block;
-    size_t room = 0;
-    for (size_t r = 0; r < j->cells.count; r++) {
-        /* An empty cell points at its separator, so the first byte is safe to test. */
-        size_t quoted = values[r].ptr[0] == '"';
-        values[r] = (col_str){values[r].ptr + quoted, values[r].len - 2 * quoted};
-        room += values[r].len & -quoted;
-    }
-    if (!block->index.has_quote_bits || !room) return COL_OK;
-    char *copies;
-    ARENA_ARRAY(copies, &j->lane->arena, room + COL_SLACK, err);
-    for (size_t r = 0; r < j->cells.count; r++)
-        values[r] = block_undouble(block, values[r], &copies);
-    return COL_OK;
-}
-
-static col_status set_null(const job *j, col_vector *out, size_t row, col_error *err) {
-    uint64_t *validity = (uint64_t *)out->validity;
-    if (!validity) {
-        ARENA_ARRAY(validity, &j->lane->arena, bitmap_words(out->length), err);
-        memset(validity, 0xff, bitmap_words(out->length) * sizeof *validity);
-        out->validity = validity;
-    }
-    bitmap_clear(validity, row);
-    return COL_OK;
-}
-
-static int hex_digit(char c) {
-    if (is_digit(c)) return c - '0';
-    return (c | 0x20) >= 'a' && (c | 0x20) <= 'f' ? (c | 0x20) - 'a' + 10 : -1;
-}
-
-static bool decode_hex(col_str text, char *out) {
-    for (size_t i = 0; i + 1 < text.len; i += 2) {
-        int high = hex_digit(text.ptr[i]), low = hex_digit(text.ptr[i + 1]);
-        if (high < 0 || low < 0) return false;
-        out[i / 2] = (char)(high << 4 | low);
-    }
-    return text.len % 2 == 0;
-}
-
-/* Binary, char and varchar. */
-static col_status fit_strings(const job *j, col_str *values, col_vector *out, col_error *err) {
-    const col_type *type = &j->column->reading.type;
-    for (size_t r = 0; r < out->length; r++) {
-        if (!vector_is_valid(out, r)) continue;
-        col_value value = {.str = values[r]};
-        bool fits;
-        if (type->kind == KIND_BINARY) {
-            char *bytes;
-            ARENA_ARRAY(bytes, &j->lane->arena, values[r].len / 2 + 1, err);
-            fits = decode_hex(values[r], bytes);
-            value.str = (col_str){bytes, values[r].len / 2};
-            if (!values[r].len && !cell_at(j, r).quoted) COL_TRY(set_null(j, out, r, err));
-        } else {
-            fits = value_parse(type, values[r], &value);
-        }
-        values[r] = value.str;
-        if (!fits) COL_TRY(mark_misfit(j, r, err));
-    }
-    return COL_OK;
-}
-
-static col_status convert_strings(const job *j, col_vector *out, col_error *err) {
-    const col_block *block = &j->lane->block;
-    const col_value_rules *rules = &j->lane->text->rules;
-    col_cells cells = j->cells;
-    col_str *values;
-    ARENA_ARRAY(values, &j->lane->arena, cells.count, err);
-    out->values = values;
-    if (j->may_end_in_return) {
-        for (size_t r = 0; r < cells.count; r++)
-            values[r] = block_raw_cell(block, cells.marks + r * cells.stride);
-    } else {
-        for (size_t r = 0; r < cells.count; r++, cells.marks += cells.stride) {
-            uint32_t start = cells.marks[0] + 1;
-            values[r] = (col_str){cells.text + start, cells.marks[1] - start};
-        }
-    }
-    bool has_quotes = block->dialect.quoting && block->index.has_quote;
-    for (size_t r = 0; (block->index.has_backslash || rules->null_count) && r < cells.count; r++) {
-        bool quoted = has_quotes && values[r].ptr[0] == '"';
-        if (!is_null_cell(rules, (col_cell){values[r], quoted})) continue;
-        COL_TRY(set_null(j, out, r, err));
-        values[r] = (col_str){empty_string, 0};
-    }
-    if (has_quotes) COL_TRY(unquote_strings(j, values, err));
-    return j->column->reading.type.kind == KIND_STRING ? COL_OK : fit_strings(j, values, out, err);
-}
-
-/* ---- Other types ---- */
-
 /* The cells without their quotes and CRs, and with those that the user calls null made empty. */
-static col_status bare_cells(const job *j, col_cells *out, col_error *err) {
+static col_status bare_cells(const col_cells_job *j, col_cells *out, col_error *err) {
     const col_block *block = &j->lane->block;
     const col_value_rules *rules = &j->lane->text->rules;
     *out = j->cells;
@@ -171,13 +57,13 @@ static col_status bare_cells(const job *j, col_cells *out, col_error *err) {
 }
 
 /* Whether a number like 1.250 may yet be read by the other marks, and so adds evidence. */
-static bool has_rival_marks(const job *j, const col_reading *reading) {
+static bool has_rival_marks(const col_cells_job *j, const col_reading *reading) {
     if (j->lane->text->rules.marks_given) return false;
     return reading->refuses_pointed || !j->evidence->numbers[reading->marks].has_point ||
            !(j->evidence->facts & (FACT_NOT_POINT | FACT_NOT_COMMA));
 }
 
-static col_fixed_shape fixed_shape(const job *j, const col_reading *reading) {
+static col_fixed_shape fixed_shape(const col_cells_job *j, const col_reading *reading) {
     const col_type *type = &reading->type;
     const col_number_evidence *seen = &j->evidence->numbers[reading->marks];
     unsigned scale = type->kind == KIND_DECIMAL ? type->scale : 0;
@@ -198,8 +84,8 @@ static col_fixed_shape fixed_shape(const job *j, const col_reading *reading) {
     return shape;
 }
 
-static col_status run_fixed(const job *j, const col_reading *reading, col_cells cells, void *values,
-                            uint64_t *read, col_error *err) {
+static col_status run_fixed(const col_cells_job *j, const col_reading *reading, col_cells cells,
+                            void *values, uint64_t *read, col_error *err) {
     col_fixed_shape shape = fixed_shape(j, reading);
     if (shape.scale >= DECIMAL_I64_DIGITS) return COL_OK;
     int64_t *narrow = values;
@@ -211,8 +97,8 @@ static col_status run_fixed(const job *j, const col_reading *reading, col_cells 
     return COL_OK;
 }
 
-static void run_real(const job *j, const col_reading *reading, col_cells cells, double *values,
-                     uint64_t *read) {
+static void run_real(const col_cells_job *j, const col_reading *reading, col_cells cells,
+                     double *values, uint64_t *read) {
     const col_number_evidence *seen = &j->evidence->numbers[reading->marks];
     if ((seen->most_scale || seen->has_exponent) && has_rival_marks(j, reading)) return;
     col_real_shape shape = {j->lane->text->rules.marks[reading->marks].point, seen->has_exponent,
@@ -220,8 +106,8 @@ static void run_real(const job *j, const col_reading *reading, col_cells cells, 
     j->lane->text->digits->real(cells, shape, values, read);
 }
 
-static void run_moments(const job *j, const col_reading *reading, col_cells cells, void *values,
-                        uint64_t *read) {
+static void run_moments(const col_cells_job *j, const col_reading *reading, col_cells cells,
+                        void *values, uint64_t *read) {
     col_date_shape shape = j->evidence->date_shape;
     if (!shape.mark || (j->evidence->shape_needs_order && reading->order == ORDER_UNPROVEN)) return;
     if (j->evidence->shape_needs_order && reading->order == MONTH_FIRST) shape.order = 'm';
@@ -241,7 +127,7 @@ static void read_booleans(col_cells cells, uint8_t *values, uint64_t *read) {
     }
 }
 
-static col_status run_kernel(const job *j, const col_reading *reading, col_cells cells,
+static col_status run_kernel(const col_cells_job *j, const col_reading *reading, col_cells cells,
                              void *values, uint64_t *read, col_error *err) {
     const col_type *type = &reading->type;
     if (type->kind == KIND_BOOLEAN) {
@@ -258,8 +144,8 @@ static col_status run_kernel(const job *j, const col_reading *reading, col_cells
 
 /* As run_kernel, but passes over the empty cells quickly, and marks in `left` the others that
  * remain. */
-static col_status run_kernel_sparsely(const job *j, const col_reading *reading, col_cells cells,
-                                      char *values, uint64_t *read, uint64_t *left,
+static col_status run_kernel_sparsely(const col_cells_job *j, const col_reading *reading,
+                                      col_cells cells, char *values, uint64_t *read, uint64_t *left,
                                       col_error *err) {
     col_arena *arena = &j->lane->arena;
     size_t width = form_width(reading->type.form), count = 0;
@@ -289,7 +175,7 @@ static col_status run_kernel_sparsely(const job *j, const col_reading *reading, 
 }
 
 /* Sets *has_value unless the cell is null. */
-static col_status convert_cell(const job *j, const col_reading *reading, size_t row,
+static col_status convert_cell(const col_cells_job *j, const col_reading *reading, size_t row,
                                col_value *value, bool *has_value, col_error *err) {
     const col_value_rules *rules = &j->lane->text->rules;
     col_cell cell = cell_at(j, row);
@@ -309,15 +195,15 @@ static col_status convert_cell(const job *j, const col_reading *reading, size_t 
     bool may_yet_fit = load->spellings_are_open && (spelling.facts & FACTS_OF_SPELLING) &&
                        column_spelling_is_guessed(load, j->column);
     return may_yet_fit && !load->options->rejects ? lane_spelled_wrong(j->lane, err)
-                                                  : mark_misfit(j, row, err);
+                                                  : cells_mark_misfit(j, row, err);
 }
 
-static bool is_plain_text(const job *j) {
+static bool is_plain_text(const col_cells_job *j) {
     return !j->column->declared && (j->evidence->facts & FACT_PLAIN_TEXT);
 }
 
-static col_status convert_values(const job *j, const col_reading *reading, col_vector *out,
-                                 col_error *err) {
+static col_status convert_values(const col_cells_job *j, const col_reading *reading,
+                                 col_vector *out, col_error *err) {
     size_t rows = j->cells.count, width = form_width(reading->type.form);
     col_cells bare;
     COL_TRY(bare_cells(j, &bare, err));
@@ -359,7 +245,7 @@ static col_status convert_values(const job *j, const col_reading *reading, col_v
 }
 
 /* Gathers evidence from cells whose values are not needed. */
-static col_status watch(job *j, col_error *err) {
+static col_status watch(col_cells_job *j, col_error *err) {
     j->wants_values = false;
     size_t rows = j->cells.count;
     /* With nothing known, no kernel applies; a few rows are enough to choose one. */
@@ -379,9 +265,9 @@ static col_status watch(job *j, col_error *err) {
     return COL_OK;
 }
 
-static col_status check_empty(const job *j, col_error *err) {
+static col_status check_empty(const col_cells_job *j, col_error *err) {
     for (size_t r = 0; r < j->cells.count; r++)
-        if (trim_spaces(cell_at(j, r).text).len) COL_TRY(mark_misfit(j, r, err));
+        if (trim_spaces(cell_at(j, r).text).len) COL_TRY(cells_mark_misfit(j, r, err));
     return COL_OK;
 }
 
@@ -393,7 +279,7 @@ col_status cells_convert(col_lane *lane, size_t index, col_vector *out, col_erro
         return out ? vector_constant(&lane->arena, out->type, &(col_datum){.is_null = true},
                                      lane->row_count, out, err)
                    : COL_OK;
-    job j = {lane, index, column, &lane->columns[index].evidence, .wants_values = true};
+    col_cells_job j = {lane, index, column, &lane->columns[index].evidence, .wants_values = true};
     j.cells = (col_cells){lane->block.text, lane->marks + field, lane->stride, lane->row_count};
     j.may_end_in_return = lane->block.index.has_return && field + 1 == lane->input->width;
     if (column->is_unwanted) return check_empty(&j, err);
@@ -405,6 +291,6 @@ col_status cells_convert(col_lane *lane, size_t index, col_vector *out, col_erro
         return COL_OK;
     }
     *out = (col_vector){.type = out->type, .length = lane->row_count};
-    COL_TRY(convert_strings(&j, out, err));
+    COL_TRY(cells_to_strings(&j, out, err));
     return column->declared || text->settled ? COL_OK : watch(&j, err);
 }

@@ -145,7 +145,7 @@ static col_status take_sample(col_text *text, col_error *err) {
 }
 
 static col_status open_text(col_text *text, col_error *err) {
-    COL_TRY(columns_read_options(text, err));
+    COL_TRY(options_read(text, err));
     COL_TRY(open_inputs(text, err));
     COL_TRY(rejects_check_path(text, err));
     COL_TRY(columns_match(text, err));

@@ -1,13 +1,13 @@
 /* What the parts of the text reader share. input.h is its interface.
  *
- *   origin, feed, window     bytes in: files and pipes, decompression, encodings
- *   block                    records and cells
- *   dialect, quoting, header the top of each input
- *   columns                  the inputs' columns, matched by name with each other and the options
- *   pieces                   cutting inputs at record ends, to be read in parallel
- *   lane, rows, cells        the hot loop: one thread's pieces to rows, and cells to vectors
- *   spelling, guess          what a cell can mean, and what a column does
- *   messages, rejects        what the user is told, and given back
+ *   origin, feed, window       bytes in: files and pipes, decompression, encodings
+ *   block                      records and cells
+ *   dialect, quoting, header   the top of each input
+ *   options, columns           the inputs' columns, matched by name with each other and the options
+ *   pieces                     cutting inputs at record ends, to be read in parallel
+ *   lane, rows, cells          the hot loop: one thread's pieces to rows, and cells to vectors
+ *   evidence, guess, readings  what a cell can mean, and what a column does
+ *   errors, notices, rejects   what the user is told, and given back
  */
 #pragma once
 
@@ -170,7 +170,7 @@ bool quoting_is_doubtful(const col_text_input *input); /* By its tally of the wh
 
 /* ---- Columns ---- */
 
-COL_NODISCARD col_status columns_read_options(col_text *text, col_error *err);
+COL_NODISCARD col_status options_read(col_text *text, col_error *err);
 /* Counts the names that are fields of a schema, and those of them in another position. */
 COL_NODISCARD col_status columns_count_known(const col_type *schema, const char *const *names,
                                              size_t count, size_t *known, size_t *moved,
@@ -208,8 +208,10 @@ COL_NODISCARD col_status lanes_source(col_text *text, col_source **out, col_erro
 /* Runs a pass that yields nothing, over at most `splits` splits. */
 COL_NODISCARD col_status lanes_survey(col_text *text, size_t splits, col_error *err);
 
-/* ---- Messages. Those that return a status describe a failure; fail_at_line then places
- * it. ---- */
+/* ---- Errors and notices. Each fail_ describes a failure; fail_at_line then places it. ---- */
+
+#define ORDER_ADVICE "add --date-format '%d/%m/%Y' or '%m/%d/%Y'"
+#define MARKS_ADVICE "add --decimal-mark , or --decimal-mark ."
 
 col_status fail_at_line(col_status status, int64_t line, col_error *err);
 col_status fail_utf8(const col_text *text, const char *at, col_error *err);

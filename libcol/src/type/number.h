@@ -3,15 +3,13 @@
 
 #include "type/value.h"
 
-/* ---- Printing. Each needs NUMBER_TEXT_MAX bytes of room, adds no NUL, and returns the
- * end. ---- */
+/* ---- Printing. Each needs NUMBER_TEXT_MAX bytes, adds no NUL, and returns the end. ---- */
 
 enum { NUMBER_TEXT_MAX = 64 };
 
 char *print_u64(char *out, uint64_t value);
 char *print_i64(char *out, int64_t value);
-char *print_padded(char *out, uint64_t value,
-                   unsigned digits); /* The last `digits`, zeros first. */
+char *print_padded(char *out, uint64_t value, unsigned digits); /* Its last digits, zeros first. */
 char *print_decimal(char *out, col_i128 unscaled, unsigned scale); /* "-0.50" */
 /* The fewest digits that read back to the same value: "0.1", "12.0", "1e+16", "2.5e-05", "NaN",
  * "-Infinity". */

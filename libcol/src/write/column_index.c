@@ -53,8 +53,8 @@ static bool flush_ticks(col_column_index *index) {
     uint64_t span = (uint64_t)(ticks->max - ticks->min) + 1;
     for (uint64_t at = 0; at < span; at += ROUND) {
         size_t n = 0;
-        for (uint64_t v = (uint64_t)ticks->min + at, end = v + COL_MIN(span - at, ROUND); v != end;
-             v++) {
+        uint64_t first = (uint64_t)ticks->min + at, end = first + COL_MIN(span - at, ROUND);
+        for (uint64_t v = first; v != end; v++) {
             values[n] = (int64_t)v;
             n += seen[v % TICK_RANGE];
             seen[v % TICK_RANGE] = 0;

@@ -146,8 +146,8 @@ col_status stripe_builder_seal(col_stripe_builder *builder, col_error *err) {
         COL_TRY(column_seal(context, w, &encodings[i], err));
         COL_TRY(stats_encode(w->type, &w->index.stripe.stats, &context->scratch, &stats[i], err));
     }
-    for (size_t i = 0; i < count;
-         i++) { /* After the last stream, where other readers never look. */
+    /* After the last stream, where other readers never look. */
+    for (size_t i = 0; i < count; i++) {
         col_column_index *index = &context->columns[i].index;
         COL_TRY_ALLOC(index->fpp == 0 || column_index_put_filter(index, &context->data.bytes), err);
     }

@@ -1,185 +1,11 @@
-/* What the user is told. Each message says where, what, and what to type. */
+/* What a load guessed that the user may want otherwise, and what to type if so. */
 #include "text/load.h"
 
 #include <stdio.h>
 
-#include "type/utf8.h"
+#include "text/excerpt.h"
 
-enum { QUOTED_BYTES = 120, TITLE_BYTES = 1200, MOST_NOTICES = 50 };
-
-/* The arguments for a "%.*s" that shows the start of some text's first line. */
-#define EXCERPT(s) (int)excerpt_length(s), (s).ptr
-
-static size_t excerpt_length(col_str text) {
-    size_t length = 0;
-    while (length < COL_MIN(text.len, QUOTED_BYTES) && text.ptr[length] != '\n' &&
-           text.ptr[length] != '\r')
-        length++;
-    return utf8_valid_prefix((col_str){text.ptr, length});
-}
-
-typedef struct {
-    char text[4 * QUOTED_BYTES + 40];
-} shell_word;
-
-static bool is_control(char c) {
-    return (uint8_t)c < ' ' || c == 0x7f;
-}
-
-static col_str cut_short(col_str text) {
-    text.len = utf8_valid_prefix((col_str){text.ptr, COL_MIN(text.len, QUOTED_BYTES)});
-    return text;
-}
-
-static char *put_visibly(char *out, char c) {
-    if (!is_control(c)) return mempcpy(out, &c, 1);
-    if (c == '\n' || c == '\r' || c == '\t')
-        return stpcpy(out, c == '\n' ? "\\n" : c == '\r' ? "\\r" : "\\t");
-    return out + snprintf(out, sizeof "\\x00", "\\x%02x", (uint8_t)c);
-}
-
-/* A cell or a name, on one line. */
-static shell_word shown(col_str text) {
-    shell_word word;
-    char *out = word.text;
-    col_str start = cut_short(text);
-    for (size_t i = 0; i < start.len; i++) out = put_visibly(out, start.ptr[i]);
-    stpcpy(out, start.len < text.len ? "..." : "");
-    return word;
-}
-#define SHOWN(string) shown(str_from(string)).text
-
-/* Safe to paste into a shell, whatever the data holds. The suffix is short, and needs no care. */
-static shell_word shell_quote(col_str text, const char *suffix) {
-    text = cut_short(text);
-    bool escapes = false;
-    for (size_t i = 0; i < text.len; i++) escapes |= is_control(text.ptr[i]);
-    shell_word word;
-    char *out = stpcpy(word.text, escapes ? "$'" : "'");
-    for (size_t i = 0; i < text.len; i++) {
-        char c = text.ptr[i];
-        if (escapes && (c == '\'' || c == '\\')) *out++ = '\\';
-        out = c == '\'' && !escapes ? stpcpy(out, "'\\''") : put_visibly(out, c);
-    }
-    stpcpy(stpcpy(out, suffix), "'");
-    return word;
-}
-
-/* ---- Errors ---- */
-
-col_status fail_at_line(col_status status, int64_t line, col_error *err) {
-    error_prefix(err, "line %" PRId64, line);
-    if (err) err->line = line;
-    return status;
-}
-
-col_status fail_utf8(const col_text *text, const char *at, col_error *err) {
-    if (text->options->encoding)
-        return col_fail(err, COL_EDATA, "byte 0x%02X cannot be part of a name; check --encoding",
-                        (uint8_t)*at);
-    return col_fail(err, COL_EDATA,
-                    "byte 0x%02X is not UTF-8 text; name the encoding with --encoding, such as "
-                    "--encoding GBK, WINDOWS-1252 or UTF-16",
-                    (uint8_t)*at);
-}
-
-col_status fail_stuck(const col_block *block, col_error *err) {
-    bool in_quote = block->dialect.quoting && block->text[block->open_cell] == '"';
-    if (block->stuck == STUCK_TOO_LONG)
-        return col_fail(err, COL_ELIMIT, "the row is longer than the limit of %d MiB%s",
-                        LIMIT_ROW_BYTES >> 20,
-                        in_quote ? ", as a quote that opens here does not close; if quotes are "
-                                   "plain text in this file, add --no-quote"
-                                 : "");
-    return col_fail(err, COL_EDATA,
-                    "a quote opens here and is never closed; if quotes are plain text in this "
-                    "file, add --no-quote");
-}
-
-col_status fail_malformed(const col_block *block, const uint32_t *marks, col_error *err) {
-    col_str raw = block_raw_cell(block, marks);
-    return col_fail(err, COL_EDATA,
-                    "text follows the closing quote in the cell %.*s; double the quotes inside it, "
-                    "or if quotes are plain text in this file, add --no-quote",
-                    EXCERPT(raw));
-}
-
-col_status fail_width(const col_text_input *input, const col_block *block, col_record record,
-                      bool is_first_row, col_error *err) {
-    char advice[128] = "";
-    if (input->width == 1)
-        snprintf(advice, sizeof advice, "if titles lie above the table, add --skip N; %s",
-                 input->dialect.separator == '\t' ? ""
-                                                  : "if it has one column, add --delimiter tab; ");
-    else if (is_first_row)
-        snprintf(advice, sizeof advice, "if that line is a title, add --skip %" PRId64 "; ",
-                 input->table_line);
-    col_str line = record_text(block, record);
-    return col_fail(err, COL_EDATA,
-                    "\"%.*s\" has %zu cell%s, but line %" PRId64
-                    " has %zu; %sto set such rows aside, add --rejects FILE",
-                    EXCERPT(line), record.width, record.width == 1 ? "" : "s", input->table_line,
-                    input->width, advice);
-}
-
-static const char order_advice[] = "add --date-format '%d/%m/%Y' or '%m/%d/%Y'";
-static const char marks_advice[] = "add --decimal-mark , or --decimal-mark .";
-
-/* Why a cell does not fit, if there is more to say than that. */
-static const char *misfit_cause(const col_text *text, const col_reading *reading, col_str cell,
-                                const char **advice) {
-    const col_type *type = &reading->type;
-    col_evidence evidence = {0};
-    col_spelling s;
-    if (type->kind == KIND_BINARY) return ", which is written in hex";
-    if (type->form == FORM_STR) return ", as it is too long";
-    evidence_add(&evidence, &text->rules, trim_spaces(cell), &s);
-    if (type->kind == KIND_BOOLEAN) return "";
-    if (type->kind == KIND_DATE || type_is_timestamp(type)) {
-        if (s.facts & FACT_UNSTORABLE)
-            return ": ORC cannot hold a fraction of the last second of 1969";
-        if (!s.is_moment) *advice = "for another spelling of dates, add --date-format";
-        if (!(s.facts & FACT_NEEDS_ORDER)) return s.is_moment ? " without rounding" : "";
-        *advice = order_advice;
-        return ", as the column does not prove the order of day and month";
-    }
-    if (!s.is_number[POINT_MARKS] && !s.is_number[COMMA_MARKS]) return NULL;
-    if (!s.is_number[reading->marks] ||
-        ((s.facts & FACT_TWO_NUMBERS) && reading->refuses_grouped)) {
-        *advice = marks_advice;
-        return ", as the column does not prove its decimal mark";
-    }
-    if (s.numerals[reading->marks].padded && reading->refuses_padded)
-        return " without losing its leading zero or plus sign";
-    return " unchanged";
-}
-
-col_status fail_misfit(const col_text *text, const col_text_input *input,
-                       const col_text_column *column, col_str cell, bool is_first_row,
-                       col_error *err) {
-    if (column->is_unwanted)
-        return col_fail(err, COL_EDATA,
-                        "\"%.*s\" lies beyond the last column; to set such rows aside, add "
-                        "--rejects FILE",
-                        EXCERPT(cell));
-    const char *advice = NULL, *cause = misfit_cause(text, &column->reading, cell, &advice);
-    char as_null[sizeof(shell_word) + 40];
-    snprintf(as_null, sizeof as_null, "to load it as null, add --null %s",
-             shell_quote(cell, "").text);
-    if (!cause && cell.len <= QUOTED_BYTES) advice = as_null;
-    if (is_first_row && !input->names) advice = "if this line is a header, add --header";
-    col_buf type = {0};
-    type_print(column->declared, &type);
-    error_describe(
-        err,
-        "column \"%s\": \"%s\" does not fit %s%s; %s%sto set such rows aside, add --rejects FILE",
-        SHOWN(column->name), shown(cell).text, buf_cstr(&type), cause ? cause : "",
-        advice ? advice : "", advice ? "; " : "");
-    buf_free(&type);
-    return COL_EDATA;
-}
-
-/* ---- Notices ---- */
+enum { TITLE_BYTES = 1200, MOST_NOTICES = 50 };
 
 static void tell_titles(const col_listener *listener, const col_text_input *input) {
     col_buf titles = {0};
@@ -278,12 +104,12 @@ static void explain_obstacle(const col_text_column *column, uint32_t obstacle, c
     col_str name = str_from(column->name);
     if (obstacle == FACT_NEEDS_ORDER)
         buf_printf(out, ", which could have the day or the month first; to load dates, %s",
-                   order_advice);
+                   ORDER_ADVICE);
     else if (obstacle & FACT_NOT_DAY_FIRST)
         buf_puts(out, ", which has day and month in another order than earlier dates");
     else if (obstacle == FACT_TWO_NUMBERS)
         buf_printf(out, ", whose mark could be a decimal or a thousands mark; to load numbers, %s",
-                   marks_advice);
+                   MARKS_ADVICE);
     else if (obstacle & FACT_NOT_POINT)
         buf_puts(out, ", which has another decimal mark than earlier numbers");
     else if (obstacle == FACT_DOUBTFUL)
@@ -295,7 +121,7 @@ static void explain_obstacle(const col_text_column *column, uint32_t obstacle, c
     else
         buf_printf(out, ", as only some values have a %s; to load them all the same, add --type %s",
                    obstacle & FACT_DATE_ONLY ? "time" : "zone",
-                   shell_quote(name, "=timestamp").text);
+                   excerpt_for_shell(name, "=timestamp").text);
 }
 
 static void explain_misfit(const col_text *text, const col_text_column *column,
@@ -307,7 +133,8 @@ static void explain_misfit(const col_text *text, const col_text_column *column,
     col_numeral n;
     if (column->evidence.family != FAMILY_NUMBER ||
         !numeral_scan(cell, text->rules.marks[POINT_MARKS], &n)) {
-        buf_printf(out, "; to load it as %s, add --null %s", family, shell_quote(cell, "").text);
+        buf_printf(out, "; to load it as %s, add --null %s", family,
+                   excerpt_for_shell(cell, "").text);
         return;
     }
     char type[32] = "=bigint";
@@ -315,7 +142,7 @@ static void explain_misfit(const col_text *text, const col_text_column *column,
     if (scale || !numeral_to_i64(&n, &(int64_t){0}))
         snprintf(type, sizeof type, "=decimal(38,%u)", scale);
     buf_printf(out, ", which looks like an identifier; to load it as numbers, add --type %s",
-               shell_quote(str_from(column->name), type).text);
+               excerpt_for_shell(str_from(column->name), type).text);
 }
 
 typedef struct {
@@ -363,7 +190,7 @@ static col_status tell_column(teller *t, const col_text_column *column, col_erro
     if (c.example) {
         buf_printf(&t->message, "column \"%s\" reads \"%s\" as null; to keep it, add --type %s",
                    SHOWN(column->name), c.example->text,
-                   shell_quote(str_from(column->name), "=string").text);
+                   excerpt_for_shell(str_from(column->name), "=string").text);
         tell(t, &c);
     }
     COL_TRY(cite_latest(t->text, column, FACT_ZONED, &c, err));
@@ -373,7 +200,7 @@ static col_status tell_column(teller *t, const col_text_column *column, col_erro
             "column \"%s\" has times with a zone, such as \"%s\", which are stored as UTC; to "
             "keep them as written, add --type %s",
             SHOWN(column->name), c.example->text,
-            shell_quote(str_from(column->name), "=string").text);
+            excerpt_for_shell(str_from(column->name), "=string").text);
         tell(t, &c);
     }
     return COL_OK;
@@ -398,8 +225,8 @@ col_status notices_give(col_text *text, col_error *err) {
     for (size_t i = 0; i < text->input_count; i++) tell_input(text, &text->inputs[i]);
     tell_rejects(text);
     teller t = {.text = text};
-    COL_TRY(
-        columns_guess(text, err)); /* The types stand, but there may be more to say about them. */
+    /* The types stand, but there may be more to say about them. */
+    COL_TRY(columns_guess(text, err));
     col_status status = COL_OK;
     for (size_t c = 0; c < text->column_count && status == COL_OK; c++)
         status = tell_column(&t, &text->columns[c], err);
