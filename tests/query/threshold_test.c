@@ -59,9 +59,10 @@ static void assert_same_without_pushdown(const char *sql) {
 }
 
 static void check_key(void **state) {
-    static const char *const clauses[] = {"ORDER BY up", "ORDER BY any",
+    static const char *const clauses[] = {"ORDER BY up", "ORDER BY any", "ORDER BY up DESC, any",
                                           "WHERE id > 70 AND id NOT IN (5998, 100) ORDER BY any"};
-    static const char *const orders[] = {"", "DESC", "NULLS LAST, id DESC", "DESC NULLS FIRST"};
+    static const char *const orders[] = {"", "DESC", "NULLS LAST, id DESC",
+                                         "DESC NULLS FIRST, up, -id"};
     static const uint64_t null_shares[] = {4, ROWS - 4};
     for (size_t n = 0; n < COL_COUNT(null_shares); n++) {
         write_table(*state, null_shares[n]);

@@ -321,6 +321,14 @@ static bool reads_only_partitions(const adviser *a, const col_condition *conditi
     return true;
 }
 
+/* The user did not write such a condition, and so cannot mend it. */
+static bool may_be_threshold(const col_query *query, const col_condition *condition) {
+    for (size_t k = 0; k < THRESHOLD_KEYS && condition->slot_count; k++)
+        if (query->scan->scope.columns[condition->slots[0]] == query->threshold_columns[k])
+            return true;
+    return false;
+}
+
 static col_status measure_share(adviser *a, const col_condition *condition) {
     const col_funnel *funnel = &a->out->funnel;
     COL_TRY(estimate_share(a->query, a->out, condition->expr, &a->share, a->err));
@@ -332,9 +340,7 @@ static col_status measure_share(adviser *a, const col_condition *condition) {
 
 static col_status advise(adviser *a, const col_condition *condition) {
     if (a->query->options.no_pushdown) return ADD_REASON(a, "pushdown is turned off");
-    if (condition->slot_count == 1 &&
-        a->query->scan->scope.columns[*condition->slots] == a->query->threshold_column)
-        return COL_OK;
+    if (may_be_threshold(a->query, condition)) return COL_OK;
     /* At most the two groups at the ends of a range were in doubt: no layout does better. */
     uint64_t doubtful = a->left - a->report->groups_proven;
     if (!doubtful || (doubtful <= 2 && a->report->groups_removed) ||

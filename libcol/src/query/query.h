@@ -37,7 +37,7 @@ typedef struct {
     uint64_t partial_rows; /* STEP_GROUP: of all threads, before merging. */
 } col_step;
 
-enum { MOST_STEPS = 10 };
+enum { MOST_STEPS = 10, THRESHOLD_KEYS = 3 };
 
 typedef struct {
     col_arena arena;
@@ -51,7 +51,8 @@ typedef struct {
 
     col_select select; /* Resolved. */
     col_scan *scan;
-    const col_type *threshold_column; /* Set once the scan filters on it for the sake of LIMIT. */
+    const col_type
+        *threshold_columns[THRESHOLD_KEYS]; /* Those it filters on for the sake of LIMIT. */
     col_step steps[MOST_STEPS];
     size_t step_count;
 
