@@ -87,6 +87,35 @@ static void dictionaries_change_no_result(void **state) {
     evaluator_free(evaluator);
 }
 
+/* Without an evaluator, no window is kept and each row is printed. */
+static void windows_of_integers_change_no_result(void **state) {
+    (void)state;
+    static const char *const sqls[] = {"CAST(n AS string)", "CAST(n AS string) LIKE '%1%'",
+                                       "coalesce(CAST(n AS string), 'none')",
+                                       "CAST(100 % n AS string)"};
+    static const int64_t starts[] = {1, 1, 5, 20, -4, 500, INT64_MIN, INT64_MAX - 40};
+    uint64_t seed = 3;
+    col_evaluator *evaluator = evaluator_new();
+    for (size_t i = 0; i < COL_COUNT(sqls); i++) {
+        col_scope scope = scope_of("n:bigint");
+        const col_expr *expr = bind_sql(&scope, sqls[i]);
+        for (int round = 0; round < 200; round++) {
+            size_t rows = 1 + random_below(&seed, 64);
+            int64_t start = starts[random_below(&seed, COL_COUNT(starts))],
+                    *values = allocate(rows, sizeof *values);
+            uint64_t span = 1 + random_below(&seed, round % 2 ? 8 : 41),
+                     validity = random_next(&seed);
+            for (size_t row = 0; row < rows; row++)
+                values[row] = start + (int64_t)random_below(&seed, span);
+            col_vector column = {scope.columns[0], rows, round % 3 ? NULL : &validity,
+                                 .values = values};
+            assert_string_equal(column_text(evaluator, expr, &column),
+                                column_text(NULL, expr, &column));
+        }
+    }
+    evaluator_free(evaluator);
+}
+
 static void errors_name_the_operation_and_the_value(void **state) {
     (void)state;
     col_scope scope = scope_of("s:string");
@@ -207,6 +236,7 @@ static void a_source_is_filtered_then_projected(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(dictionaries_change_no_result),
+                                       cmocka_unit_test(windows_of_integers_change_no_result),
                                        cmocka_unit_test(errors_name_the_operation_and_the_value),
                                        cmocka_unit_test(selects_by_a_hundred_thousand_values),
                                        cmocka_unit_test(date_kernels_match_the_calendar),

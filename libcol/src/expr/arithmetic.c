@@ -235,9 +235,7 @@ static bool try_narrow(const col_call *call, col_series a, col_series b) {
     }
 }
 
-/* Clears *fits unless the operand's values do. */
-static col_status narrow_operand(const col_call *call, size_t operand, col_series *out,
-                                 bool *fits) {
+col_status call_narrow_operand(const col_call *call, size_t operand, col_series *out, bool *fits) {
     *out = call->in[operand];
     if (call_type(call, operand)->form == FORM_I64) return COL_OK;
     size_t count = out->repeats ? 1 : call->rows;
@@ -260,8 +258,8 @@ static col_status signs_of(const col_call *call, col_series values, col_series *
 col_status call_narrow_arithmetic(const col_call *call, bool *done) {
     col_series a, b = {0};
     *done = true;
-    COL_TRY(narrow_operand(call, 0, &a, done));
-    if (call->expr->operand_count > 1) COL_TRY(narrow_operand(call, 1, &b, done));
+    COL_TRY(call_narrow_operand(call, 0, &a, done));
+    if (call->expr->operand_count > 1) COL_TRY(call_narrow_operand(call, 1, &b, done));
     if (call->expr->kind == EXPR_ABS) COL_TRY(signs_of(call, a, &b));
     *done = *done && try_narrow(call, a, b);
     return COL_OK;

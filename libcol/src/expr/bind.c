@@ -81,6 +81,7 @@ col_status bind_node(col_binder *b, col_expr model, const col_expr *const *opera
             return bind_constant(b, model.type, operands[i]->datum, out);
         model.operands[i] = operands[i];
         model.can_fail |= operands[i]->can_fail;
+        model.prints |= operands[i]->prints;
         add_slots(&model, operands[i]);
     }
     COL_TRY(keep_node(b, &model, out));

@@ -11,7 +11,10 @@ col_status bind_cast(col_binder *b, const col_type *to, const col_expr **expr) {
     if (from != &null_type && !(*expr)->is_literal && type_equal(from, to)) return COL_OK;
     if (!cast_exists(from, to))
         return col_fail(b->err, COL_EINVAL, "cannot cast %s to %s", TYPE_NAME(from), TYPE_NAME(to));
-    col_expr model = {.kind = EXPR_CAST, .type = to, .can_fail = cast_can_fail(from, to)};
+    col_expr model = {.kind = EXPR_CAST,
+                      .type = to,
+                      .can_fail = cast_can_fail(from, to),
+                      .prints = from->form != FORM_STR && to->form == FORM_STR};
     return bind_node(b, model, expr, 1, expr);
 }
 

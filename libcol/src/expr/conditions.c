@@ -132,17 +132,56 @@ static int compare_row(const col_call *call, size_t row) {
                            (col_decimal){value_integer(right->form, &b), right->scale});
 }
 
+/* One side as integers that compare with the other's as the values do. Clears *fits if it has none.
+ */
+static col_status comparable_integers(const col_call *call, size_t side, const int64_t **out,
+                                      bool *fits) {
+    const col_type *type = call_type(call, side);
+    int shift = call_type(call, 1 - side)->scale - type->scale;
+    if (!type_is_exact(type)) {
+        *fits &= form_width(type->form) == sizeof(int64_t);
+        return *fits ? ordered_integers(call, side, out) : COL_OK;
+    }
+    col_series narrow;
+    COL_TRY(call_narrow_operand(call, side, &narrow, fits));
+    *out = narrow.values;
+    *fits &= shift <= DECIMAL_I64_DIGITS;
+    if (shift <= 0 || !*fits) return COL_OK;
+    int64_t factor = (int64_t)powers_of_ten[shift], *scaled;
+    ARENA_ARRAY(scaled, call->frame->arena, call->rows, call->frame->err);
+    *fits = call->frame->kernels->integers(ARITHMETIC_MULTIPLY, narrow, (col_series){&factor, true},
+                                           call->rows, INT64_MAX, scaled);
+    *out = scaled;
+    return COL_OK;
+}
+
+static void mark_order_of_strings(const col_call *call, uint64_t *less, uint64_t *greater) {
+    const col_str *a = call->in[0].values, *b = call->in[1].values;
+    for (size_t first = 0; first < call->rows; first += 64) {
+        uint64_t below = 0, above = 0;
+        for (size_t row = COL_MIN(call->rows, first + 64); row-- > first;) {
+            int order =
+                compare_as(FORM_STR, (col_value){.str = a[row]}, (col_value){.str = b[row]});
+            below = 2 * below + (order < 0);
+            above = 2 * above + (order > 0);
+        }
+        less[first / 64] = below;
+        greater[first / 64] = above;
+    }
+}
+
 static col_status mark_compared(const col_call *call, uint64_t *bits) {
-    const col_type *left = call_type(call, 0), *right = call_type(call, 1);
     uint64_t *less = bits, *greater = mask_new(call->frame);
     COL_TRY_ALLOC(greater, call->frame->err);
-    if (left->form == right->form && left->scale == right->scale &&
-        form_width(left->form) == sizeof(int64_t)) {
-        const int64_t *a, *b;
-        COL_TRY(ordered_integers(call, 0, &a));
-        COL_TRY(ordered_integers(call, 1, &b));
+    const int64_t *a = NULL, *b = NULL;
+    bool fits = true;
+    COL_TRY(comparable_integers(call, 0, &a, &fits));
+    COL_TRY(comparable_integers(call, 1, &b, &fits));
+    if (fits) {
         call->frame->kernels->less(a, b, call->rows, less);
         call->frame->kernels->less(b, a, call->rows, greater);
+    } else if (call_type(call, 0)->form == FORM_STR) {
+        mark_order_of_strings(call, less, greater);
     } else {
         EACH_ROW(row, call->live, call->rows) {
             int order = compare_row(call, row);

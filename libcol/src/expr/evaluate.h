@@ -54,7 +54,8 @@ COL_NODISCARD col_status evaluate_rows(const col_frame *frame, const col_expr *e
                                        const uint64_t *active, col_operand *out);
 
 /* Answers from the results for each entry of the dictionary, if the expression reads only one
- * column, that has a dictionary, and it pays. Otherwise leaves *done false. */
+ * column, that has a dictionary or is easily given one, and it pays. Otherwise leaves *done false.
+ */
 COL_NODISCARD col_status evaluate_by_dictionary(const col_frame *frame, const col_expr *expr,
                                                 col_vector *out, bool *done);
 /* The frame, with an empty arena that lasts until the next call with the same frame. */
@@ -76,6 +77,9 @@ typedef struct {
 COL_NODISCARD col_status call_prepare(const col_frame *frame, const col_expr *expr,
                                       const uint64_t *active, col_call *out);
 COL_NODISCARD col_status call_arithmetic(const col_call *call); /* With abs and round. */
+/* An exact number as 64-bit integers. Clears *fits unless its values are such. */
+COL_NODISCARD col_status call_narrow_operand(const col_call *call, size_t operand, col_series *out,
+                                             bool *fits);
 /* The quick way for exact numbers, casts between them included. It may not get the job done. */
 COL_NODISCARD col_status call_narrow_arithmetic(const col_call *call, bool *done);
 COL_NODISCARD col_status call_function(const col_call *call); /* The other operations. */

@@ -2,6 +2,7 @@
  * of dictionaries. */
 #include "base/hash.h"
 #include "expr/evaluate.h"
+#include "kernel/aggregate.h"
 
 enum {
     SCRATCH_LEVELS = 8,
@@ -20,10 +21,12 @@ typedef struct { /* One expression's results for the latest dictionary of its co
     bool keeps_nulls; /* A null row gives null. */
     col_vector results;
     col_arena arena;
+    col_buf
+        window; /* For a column of integers: consecutive ones, which stand in for a dictionary. */
 } col_memo;
 
 struct col_evaluator {
-    const col_compute_kernels *kernels;
+    col_cpu cpu;
     col_arena scratch[SCRATCH_LEVELS];
     col_memo *memos; /* MEMO_COUNT of them, once a dictionary has been met. */
     size_t memo_count;
@@ -31,14 +34,17 @@ struct col_evaluator {
 
 col_evaluator *evaluator_new(void) {
     col_evaluator *evaluator = calloc(1, sizeof *evaluator);
-    if (evaluator) evaluator->kernels = compute_kernels(cpu_best());
+    if (evaluator) evaluator->cpu = cpu_best();
     return evaluator;
 }
 
 void evaluator_free(col_evaluator *evaluator) {
     if (!evaluator) return;
     for (size_t i = 0; i < SCRATCH_LEVELS; i++) arena_free(&evaluator->scratch[i]);
-    for (size_t i = 0; i < evaluator->memo_count; i++) arena_free(&evaluator->memos[i].arena);
+    for (size_t i = 0; i < evaluator->memo_count; i++) {
+        arena_free(&evaluator->memos[i].arena);
+        buf_free(&evaluator->memos[i].window);
+    }
     free(evaluator->memos);
     free(evaluator);
 }
@@ -46,7 +52,7 @@ void evaluator_free(col_evaluator *evaluator) {
 col_frame frame_start(col_evaluator *evaluator, col_arena *arena, const col_batch *batch,
                       col_error *err) {
     return (col_frame){.evaluator = evaluator,
-                       .kernels = evaluator ? evaluator->kernels : compute_kernels(CPU_BASELINE),
+                       .kernels = compute_kernels(evaluator ? evaluator->cpu : CPU_BASELINE),
                        .arena = arena,
                        .columns = batch->columns,
                        .rows = batch->rows,
@@ -105,7 +111,8 @@ static col_status update_memo(const col_frame *frame, const col_vector *column, 
         arena_reset(&memo->arena);
         *memo = (col_memo){.expr = memo->expr,
                            .dictionary_id = column->dictionary->dictionary_id,
-                           .arena = memo->arena};
+                           .arena = memo->arena,
+                           .window = memo->window};
     }
     memo->rows_seen += frame->rows;
     if (memo->state != MEMO_WAITING ||
@@ -145,25 +152,58 @@ static col_status look_up(const col_frame *frame, const col_vector *results,
     return COL_OK;
 }
 
+/* Gives integers a dictionary, the memo's window, if they span far fewer values than there are
+ * rows, as dates do. Otherwise leaves them as they are. */
+static col_status encode_integers(const col_frame *frame, col_memo *memo, col_vector *column) {
+    const col_aggregate_kernels *kernels = aggregate_kernels(frame->evaluator->cpu);
+    const int64_t *old = BUF_ITEMS(&memo->window, int64_t);
+    size_t count = BUF_COUNT(&memo->window, int64_t), most = frame->rows / 2;
+    int64_t low = INT64_MAX, high = INT64_MIN;
+    kernels->bounds(column->values, frame->rows, &low, &high);
+    if (!count || low < old[0] || high > old[count - 1]) {
+        if ((uint64_t)high - (uint64_t)low >= most) return COL_OK;
+        if (count &&
+            (uint64_t)COL_MAX(high, old[count - 1]) - (uint64_t)COL_MIN(low, old[0]) < most)
+            kernels->bounds(old, count, &low, &high);
+        count = (size_t)(high - low) + 1;
+        int64_t *window = buf_reset(&memo->window, count * sizeof *window);
+        COL_TRY_ALLOC(window, frame->err);
+        for (size_t i = 0; i < count; i++) window[i] = low + (int64_t)i;
+    }
+    uint64_t identity[] = {load_u64(memo->window.data), count};
+    col_vector *entries;
+    uint32_t *codes;
+    ARENA_ARRAY(entries, frame->arena, 1, frame->err);
+    ARENA_NEW(codes, frame->arena, frame->rows, frame->err);
+    *entries = (col_vector){column->type, count, .values = memo->window.data,
+                            .dictionary_id = hash_bytes(identity, sizeof identity)};
+    kernels->add_offsets(column->values, frame->rows, identity[0], 0, codes);
+    column->values = codes;
+    column->dictionary = entries;
+    return COL_OK;
+}
+
 col_status evaluate_by_dictionary(const col_frame *frame, const col_expr *expr, col_vector *out,
                                   bool *done) {
     *done = false;
     if (expr->slot_count != 1 || expr->kind == EXPR_COLUMN || expr->kind == EXPR_IS_NULL ||
         frame->one_column)
         return COL_OK;
-    const col_vector *column = &frame->columns[expr->slots[0]];
-    if (!column->dictionary) return COL_OK;
-
+    col_vector column = frame->columns[expr->slots[0]];
     col_memo passing = {.expr = expr}, *memo = NULL;
-    if (frame->evaluator && column->dictionary->dictionary_id)
-        COL_TRY(find_memo(frame, expr, &memo));
+    bool lasts = column.dictionary ? column.dictionary->dictionary_id != 0
+                                   : expr->prints && column.type->form == FORM_I64;
+    if (frame->evaluator && lasts) COL_TRY(find_memo(frame, expr, &memo));
+    if (memo && !column.dictionary) COL_TRY(encode_integers(frame, memo, &column));
+    if (!column.dictionary) return COL_OK;
+
     if (memo) {
-        COL_TRY(update_memo(frame, column, memo));
+        COL_TRY(update_memo(frame, &column, memo));
     } else {
         memo = &passing;
-        if (column->dictionary->length <= frame->rows) COL_TRY(fill_memo(frame, column, memo));
+        if (column.dictionary->length <= frame->rows) COL_TRY(fill_memo(frame, &column, memo));
         passing.results.dictionary_id = 0;
     }
-    *done = memo->state == MEMO_READY && (memo->keeps_nulls || !column->validity);
-    return *done ? look_up(frame, &memo->results, column, out) : COL_OK;
+    *done = memo->state == MEMO_READY && (memo->keeps_nulls || !column.validity);
+    return *done ? look_up(frame, &memo->results, &column, out) : COL_OK;
 }

@@ -18,7 +18,9 @@ COL_INLINE int compare_as(col_form form, col_value a, col_value b) {
     default: break;
     }
     uint64_t left = str_head(a.str), right = str_head(b.str);
-    return left == right ? str_compare(a.str, b.str) : (left > right) - (left < right);
+    if (left == right && COL_MIN(a.str.len, b.str.len) > 8) return str_compare(a.str, b.str);
+    int by_length = (a.str.len > b.str.len) - (a.str.len < b.str.len);
+    return 2 * ((left > right) - (left < right)) + by_length;
 }
 
 COL_INLINE col_value value_at(const col_vector *vector, col_form form, size_t row) {

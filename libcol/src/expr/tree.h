@@ -50,6 +50,7 @@ enum { TRACKED_SLOTS = 5 };
 struct col_expr {
     col_expr_kind kind;
     bool can_fail; /* Here or below, for some row. */
+    bool prints;   /* Here or below, a cast makes text of a number or a time, which is slow. */
     bool negated;
     bool is_literal;    /* An integer that was written out, and not folded. */
     uint8_t slot_count; /* Slots read here or below; TRACKED_SLOTS + 1 stands for any more. */
