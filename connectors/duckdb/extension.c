@@ -26,7 +26,6 @@ typedef struct { /* One thread of that run. */
     struct ArrowArrayStream stream;
     struct ArrowArray batch;
     size_t rows_done;
-    string_scratch scratch;
 } worker;
 
 /* Describes a failure, and is false. */
@@ -111,6 +110,7 @@ static void bind(duckdb_bind_info info) {
     b->options = (col_scan_options)COL_SCAN_OPTIONS_INIT;
     b->options.layout.string_views = 1;
     b->options.decimal64 = 1;
+    b->options.check_utf8 = 1; /* DuckDB trusts its strings. */
     b->options.layout.time_unit =
         option_is(info, "nanoseconds", "true") ? COL_NANOSECONDS : COL_MICROSECONDS;
     char *path = take_text(duckdb_bind_get_parameter(info, 0));
@@ -160,7 +160,6 @@ static void free_worker(void *data) {
     worker *w = data;
     if (w->batch.release) w->batch.release(&w->batch);
     if (w->stream.release) w->stream.release(&w->stream);
-    free(w->scratch.bytes);
     free(w);
 }
 
@@ -195,12 +194,10 @@ static bool fill_chunk(run *r, worker *w, duckdb_data_chunk chunk, col_error *er
     if (!find_rows(r, w, err)) return false;
     size_t count = w->batch.release ? (size_t)w->batch.length - w->rows_done : 0;
     if (count > duckdb_vector_size()) count = duckdb_vector_size();
-    for (int64_t i = 0; count && i < r->schema.n_children; i++) {
-        const struct ArrowSchema *field = r->schema.children[i];
-        const char *problem = fill_vector(duckdb_data_chunk_get_vector(chunk, (idx_t)i), field,
-                                          w->batch.children[i], w->rows_done, count, &w->scratch);
-        if (problem) return fail(err, "column %.200s: %s", field->name, problem);
-    }
+    for (int64_t i = 0; count && i < r->schema.n_children; i++)
+        if (!fill_vector(duckdb_data_chunk_get_vector(chunk, (idx_t)i), r->schema.children[i],
+                         w->batch.children[i], w->rows_done, count))
+            return fail(err, "out of memory");
     w->rows_done += count;
     duckdb_data_chunk_set_size(chunk, count);
     return true;

@@ -3,8 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { INLINE_BYTES = 12, GROUP_BYTES = 128 << 10 };
-#define HIGH_BITS 0x80808080U
+enum { INLINE_BYTES = 12 };
 
 static const struct flat_type {
     const char *format;
@@ -79,7 +78,6 @@ typedef struct { /* Rows of an array. libcol's arrays have no offsets of their o
     const struct ArrowSchema *field;
     const struct ArrowArray *array;
     size_t first, count;
-    string_scratch *scratch;
 } rows;
 
 static bool bit_at(const void *bits, size_t i) {
@@ -131,73 +129,22 @@ typedef struct { /* Arrow's view. DuckDB's string has a pointer in place of the 
     uint32_t length, prefix, buffer, offset;
 } view;
 
-static bool is_short_ascii(const view *v) {
-    return v->length <= INLINE_BYTES && !((v->prefix | v->buffer | v->offset) & HIGH_BITS);
-}
-
-/* Views of short ASCII strings are DuckDB's strings as they stand. False if there are others. */
-static bool copy_short_ascii(const view *views, size_t count, duckdb_string_t *out) {
-    enum { ROUND = 64 };
-    for (size_t start = 0; start < count; start += ROUND) {
-        uint32_t too_long = 0, bytes = 0;
-        size_t end = count - start < ROUND ? count : start + ROUND;
-        for (size_t i = start; i < end; i++) {
-            too_long |= INLINE_BYTES - views[i].length;
-            bytes |= views[i].prefix | views[i].buffer | views[i].offset;
-        }
-        if (too_long >> 31 || bytes & HIGH_BITS) return false;
-    }
-    memcpy(out, views, count * sizeof *out);
-    return true;
-}
-
-static bool reserve(string_scratch *scratch, size_t size) {
-    if (scratch->bytes && size <= scratch->capacity) return true;
-    char *bytes = realloc(scratch->bytes, size + GROUP_BYTES);
-    if (bytes) *scratch = (string_scratch){bytes, size + GROUP_BYTES};
-    return bytes != NULL;
-}
-
-/* DuckDB must own its strings, and checks their UTF-8 as it takes them. A call for each would
- * cost more than decoding did, so a group of them goes in as one, and the rows point into that. */
-static const char *fill_strings(duckdb_vector vector, bool is_text, const rows *r) {
-    static const char not_utf8[] = "a string is not valid UTF-8";
+/* Long strings stay in the batch, as those of DuckDB's own tables stay in its pinned blocks. */
+static void fill_strings(duckdb_string_t *out, const rows *r) {
     const view *views = (const view *)r->array->buffers[1] + r->first;
-    duckdb_string_t *out = duckdb_vector_get_data(vector);
-    if (copy_short_ascii(views, r->count, out)) return NULL;
-    for (size_t start = 0, end = 0; start < r->count; start = end) {
-        size_t size = 0;
-        for (; end < r->count && size < GROUP_BYTES; end++) {
-            const view *v = &views[end];
-            if (is_short_ascii(v) || !is_valid(r->array, r->first + end)) continue;
-            const char *bytes = (const char *)v + offsetof(view, prefix);
-            if (v->length > INLINE_BYTES)
-                bytes = (const char *)r->array->buffers[2 + v->buffer] + v->offset;
-            if (is_text && (bytes[0] & 0xc0) == 0x80) return not_utf8;
-            if (!reserve(r->scratch, size + v->length)) return "out of memory";
-            memcpy(r->scratch->bytes + size, bytes, v->length);
-            size += v->length;
-        }
-        out[start] = (duckdb_string_t){0};
-        if (size) duckdb_vector_assign_string_element_len(vector, start, r->scratch->bytes, size);
-        if (out[start].value.pointer.length != size) return not_utf8;
-        char *owned = out[start].value.pointer.ptr;
-        memcpy(&out[start], &views[start], (end - start) * sizeof *out);
-        for (size_t i = start, at = 0; i < end; i++) {
-            if (!is_valid(r->array, r->first + i)) {
-                out[i] = (duckdb_string_t){0};
-            } else if (!is_short_ascii(&views[i])) {
-                if (views[i].length > INLINE_BYTES) out[i].value.pointer.ptr = owned + at;
-                at += views[i].length;
-            }
-        }
+    memcpy(out, views, r->count * sizeof *out);
+    if (!*(const int64_t *)r->array->buffers[3]) return; /* No view reaches into the one buffer. */
+    uintptr_t bytes = (uintptr_t)r->array->buffers[2];
+    for (size_t i = 0; i < r->count; i++) { /* With no branch, as lengths cannot be predicted. */
+        uint64_t tail, is_long = -(uint64_t)(views[i].length > INLINE_BYTES);
+        memcpy(&tail, &views[i].buffer, sizeof tail);
+        tail = ((bytes + views[i].offset) & is_long) | (tail & ~is_long);
+        memcpy((void *)&out[i].value.pointer.ptr, &tail, sizeof tail);
     }
-    return NULL;
 }
 
-static const char *fill_flat(duckdb_vector vector, const struct flat_type *flat, const rows *r) {
+static void fill_flat(void *out, const struct flat_type *flat, const rows *r) {
     const char *values = r->array->buffers[1];
-    void *out = duckdb_vector_get_data(vector);
     if (flat->width) {
         memcpy(out, values + r->first * flat->width, r->count * flat->width);
     } else if (flat->type == DUCKDB_TYPE_BOOLEAN) {
@@ -207,12 +154,11 @@ static const char *fill_flat(duckdb_vector vector, const struct flat_type *flat,
         for (size_t i = 0; i < r->count; i++)
             ((int64_t *)out)[i] = nanos[i] / 1000 - (nanos[i] % 1000 < 0);
     } else {
-        return fill_strings(vector, flat->type == DUCKDB_TYPE_VARCHAR, r);
+        fill_strings(out, r);
     }
-    return NULL;
 }
 
-static const char *fill_list(duckdb_vector vector, const rows *r) {
+static bool fill_list(duckdb_vector vector, const rows *r) {
     const uint32_t *offsets = (const uint32_t *)r->array->buffers[1] + r->first;
     duckdb_list_entry *out = duckdb_vector_get_data(vector);
     for (size_t i = 0; i < r->count; i++)
@@ -220,13 +166,13 @@ static const char *fill_list(duckdb_vector vector, const rows *r) {
     size_t items = offsets[r->count] - offsets[0];
     if (duckdb_list_vector_reserve(vector, items) != DuckDBSuccess ||
         duckdb_list_vector_set_size(vector, items) != DuckDBSuccess)
-        return "out of memory";
+        return false;
     return fill_vector(duckdb_list_vector_get_child(vector), r->field->children[0],
-                       r->array->children[0], offsets[0], items, r->scratch);
+                       r->array->children[0], offsets[0], items);
 }
 
 /* A union is a struct whose first field holds the tags. */
-static const char *fill_members(duckdb_vector vector, const rows *r) {
+static bool fill_members(duckdb_vector vector, const rows *r) {
     idx_t member = 0;
     if (is_union(r->field)) {
         duckdb_vector tags = duckdb_struct_vector_get_child(vector, member++);
@@ -234,26 +180,25 @@ static const char *fill_members(duckdb_vector vector, const rows *r) {
                r->count);
         fill_validity(tags, r);
     }
-    const char *problem = NULL;
-    for (int64_t i = 0; !problem && i < r->field->n_children; i++)
-        problem =
-            fill_vector(duckdb_struct_vector_get_child(vector, member++), r->field->children[i],
-                        r->array->children[i], r->first, r->count, r->scratch);
-    return problem;
+    for (int64_t i = 0; i < r->field->n_children; i++)
+        if (!fill_vector(duckdb_struct_vector_get_child(vector, member++), r->field->children[i],
+                         r->array->children[i], r->first, r->count))
+            return false;
+    return true;
 }
 
-const char *fill_vector(duckdb_vector vector, const struct ArrowSchema *field,
-                        const struct ArrowArray *array, size_t first, size_t count,
-                        string_scratch *scratch) {
-    if (!count) return NULL;
-    rows r = {field, array, first, count, scratch};
+bool fill_vector(duckdb_vector vector, const struct ArrowSchema *field,
+                 const struct ArrowArray *array, size_t first, size_t count) {
+    if (!count) return true;
+    rows r = {field, array, first, count};
     fill_validity(vector, &r);
-    const struct flat_type *flat = find_flat(field->format);
-    if (flat) return fill_flat(vector, flat, &r);
-    if (field->format[0] == 'd') {
+    const char *format = field->format;
+    if (format[0] == '+')
+        return format[1] == 'l' || format[1] == 'm' ? fill_list(vector, &r)
+                                                    : fill_members(vector, &r);
+    if (format[0] == 'd')
         fill_decimals(duckdb_vector_get_data(vector), &r);
-        return NULL;
-    }
-    bool is_list = field->format[1] == 'l' || field->format[1] == 'm';
-    return is_list ? fill_list(vector, &r) : fill_members(vector, &r);
+    else
+        fill_flat(duckdb_vector_get_data(vector), find_flat(format), &r);
+    return true;
 }

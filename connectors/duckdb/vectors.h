@@ -9,13 +9,8 @@ DUCKDB_EXTENSION_EXTERN
 /* The caller destroys it. NULL if DuckDB has no such type, or memory ran out. */
 duckdb_logical_type logical_type_of(const struct ArrowSchema *field);
 
-typedef struct { /* Starts zeroed. */
-    char *bytes;
-    size_t capacity;
-} string_scratch;
-
-/* Copies `count` rows, starting at `first`, to the start of a vector that has room for them.
- * Returns NULL, or what went wrong. */
-const char *fill_vector(duckdb_vector vector, const struct ArrowSchema *field,
-                        const struct ArrowArray *array, size_t first, size_t count,
-                        string_scratch *scratch);
+/* Puts `count` rows, starting at `first`, at the start of a vector that has room for them. Strings
+ * are borrowed, so the array must last until DuckDB asks for its next chunk. False if memory ran
+ * out. */
+bool fill_vector(duckdb_vector vector, const struct ArrowSchema *field,
+                 const struct ArrowArray *array, size_t first, size_t count);

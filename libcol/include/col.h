@@ -254,7 +254,8 @@ typedef struct {
     uint32_t no_pushdown;       /* Nonzero: use no index and no statistics. */
     col_arrow_layout layout;
     const col_cancel *cancel; /* Kept. */
-    uint64_t decimal64;       /* Nonzero: decimals of up to 18 digits as Arrow's decimal64. */
+    uint32_t decimal64;       /* Nonzero: decimals of up to 18 digits as Arrow's decimal64. */
+    uint32_t check_utf8;      /* Nonzero: a string that is not valid UTF-8 is COL_EDATA. */
 } col_scan_options;
 #define COL_SCAN_OPTIONS_INIT COL_OPTIONS_INIT(col_scan_options)
 

@@ -338,6 +338,49 @@ static void every_cpu_makes_the_same_views(void **state) {
     }
 }
 
+static bool passes_as_utf8(const col_type *schema, col_vector column, bool views) {
+    col_stream_options options = {.style = {.layout.string_views = views, .check_utf8 = true}};
+    struct ArrowArrayStream stream =
+        stream_of(schema, &(col_batch){column.length, 1, &column}, column.length, options);
+    struct ArrowArray array;
+    bool passed = stream.get_next(&stream, &array) == 0;
+    if (passed)
+        array.release(&array);
+    else
+        assert_non_null(strstr(stream.get_last_error(&stream), "s: a string is not valid UTF-8"));
+    stream.release(&stream);
+    return passed;
+}
+
+static void only_the_strings_returned_must_be_utf8(void **state) {
+    (void)state;
+    static const char text[80 + COL_SLACK] = /* A character of two bytes at 70, and no other. */
+        "0123456789012345678901234567890123456789012345678901234567890123456789\xc3\xa9z\xff";
+    static const struct {
+        size_t cut, end; /* Of two strings that lie end to end. */
+        bool first_is_valid, both_are;
+    } cases[] = {{70, 73, true, true},  {72, 72, true, true},  {71, 73, false, false},
+                 {70, 71, true, false}, {72, 74, true, false}, {0, 74, true, false}};
+    const col_type *schema = schema_of("s:string"), *binary = schema_of("s:binary");
+    static const uint64_t first_only[2] = {1};
+    static const uint32_t both[16] = {0, 1}, first_twice[16] = {0, 0};
+    for (size_t i = 0; i < 2 * COL_COUNT(cases); i++) {
+        size_t cut = cases[i / 2].cut;
+        bool views = i % 2, first = cases[i / 2].first_is_valid, all = cases[i / 2].both_are;
+        col_str strings[8] = {{text, cut}, {text + cut, cases[i / 2].end - cut}};
+        col_vector plain = {schema->children, 2, .values = strings, .dictionary_id = 1};
+        col_vector coded = {schema->children, 2, .values = both, .dictionary = &plain};
+        assert_int_equal(passes_as_utf8(schema, plain, views), all);
+        assert_int_equal(passes_as_utf8(schema, coded, views), all);
+        coded.values = first_twice;
+        assert_int_equal(passes_as_utf8(schema, coded, views), first);
+        plain.validity = first_only;
+        assert_int_equal(passes_as_utf8(schema, plain, views), first);
+        plain.type = binary->children;
+        assert_true(passes_as_utf8(binary, plain, views));
+    }
+}
+
 static void a_null_map_key_is_refused(void **state) {
     (void)state;
     const col_type *schema = schema_of("m:map<int,int>");
@@ -357,7 +400,7 @@ static void a_null_map_key_is_refused(void **state) {
 
 #define TEST(function) cmocka_unit_test_teardown(function, reset_arena)
 int main(void) {
-    struct CMUnitTest tests[9 + COL_COUNT(layout_cases)] = {
+    struct CMUnitTest tests[10 + COL_COUNT(layout_cases)] = {
         TEST(rows_and_splits_do_not_depend_on_the_batches),
         TEST(a_limit_cuts_a_batch),
         TEST(children_outlive_their_batch_and_stream),
@@ -366,9 +409,10 @@ int main(void) {
         TEST(large_batches_are_split),
         TEST(views_share_a_blob_and_keep_it),
         TEST(every_cpu_makes_the_same_views),
+        TEST(only_the_strings_returned_must_be_utf8),
         TEST(a_null_map_key_is_refused),
     };
-    size_t count = 9;
+    size_t count = 10;
     ADD_CASES(tests, &count, layout_cases, check_layout);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

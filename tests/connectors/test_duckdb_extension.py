@@ -70,6 +70,22 @@ def test_order_and_counts(db, path, table):
     assert db.sql(f"SELECT count(*) FROM '{path}'").fetchall() == [(table.num_rows,)]
 
 
+@pytest.mark.parametrize("distinct", [50, 60_000])
+def test_strings_outlast_their_batches(db, tmp_path, distinct):
+    rows = f"SELECT n, 'longer than a view ' || (n % {distinct}) s FROM range(60000) t(n)"
+    db.execute(f"CREATE TABLE own AS {rows}")
+    libcol.write(db.table("own"), tmp_path / "t.orc", stripe_size=200_000)
+    for query in [
+        "SELECT s FROM {t} WHERE n % 997 = 0",
+        "SELECT s, count(*) FROM {t} GROUP BY s",
+        "SELECT min(s), max(s), arg_max(s, n) FROM {t}",
+        "SELECT a.s, b.s FROM {t} a JOIN {t} b ON a.n + 1 = b.n WHERE a.n % 499 = 0",
+        "SELECT count(DISTINCT p), min(p) FROM (SELECT lag(s) OVER () p FROM {t})",
+    ]:
+        ours, own = (db.sql(query.format(t=t)) for t in (f"'{tmp_path}/t.orc'", "own"))
+        assert sorted(ours.fetchall()) == sorted(own.fetchall()), query
+
+
 def test_the_planner_gets_the_estimate_after_pruning(db, path):
     def estimate(arguments):
         [(_, plan)] = db.sql(f"EXPLAIN (FORMAT json) FROM read_orc('{path}'{arguments})").fetchall()

@@ -3,9 +3,9 @@
 
 #include "batch/pipeline.h"
 
-typedef struct {
+typedef struct { /* The public layout cannot grow, so the rest is beside it. */
     col_arrow_layout layout;
-    bool decimal64; /* Apart from the layout, which is public and cannot grow. */
+    bool decimal64, check_utf8; /* As in col_scan_options. */
 } col_arrow_style;
 
 /* The caller releases *out. */

@@ -1,8 +1,11 @@
 #include "batch/arrow_export.h"
 
+#include "kernel/delimit.h"
 #include "type/calendar.h"
+#include "type/utf8.h"
 
 enum { MOST_BUFFERS = 4 };
+enum { LONG_RUN = 64 }; /* Bytes of text that repay starting the vector loop. */
 /* A dictionary gets views of its own once it has served a row for every so many entries. Until
  * then rows are copied, so that a lookup neither walks the dictionary nor keeps it alive. */
 enum { ENTRIES_PER_ROW = 64 };
@@ -13,6 +16,7 @@ typedef struct {
     col_blob *copy; /* Of the entries, if the dictionary has no blob for the views to point into. */
     const col_blob *original; /* Only ever compared. */
     size_t reach;
+    bool is_utf8; /* The entries were checked along with the views, and all passed. */
 } dictionary_views;
 
 typedef struct { /* The making of one parcel. */
@@ -150,6 +154,35 @@ static col_string_rows string_rows(const col_vector *vector) {
                              dictionary ? vector->values : NULL, vector->validity, vector->length};
 }
 
+static bool run_is_utf8(const col_arrow_exporter *exporter, col_str run) {
+    return (run.len >= LONG_RUN && exporter->surely_utf8(run.ptr, run.len)) || utf8_is_valid(run);
+}
+
+/* Strings that lie end to end are checked as one, which holds if each starts a character. */
+static bool all_utf8(const col_arrow_exporter *exporter, const col_vector *vector) {
+    col_str run = {empty_string, 0};
+    for (size_t i = 0; i < vector->length; i++) {
+        col_str string = vector_string(vector, i);
+        if (!string.len || !vector_is_valid(vector, i)) continue;
+        if (utf8_is_continuation(*string.ptr)) return false;
+        if (string.ptr != run.ptr + run.len) {
+            if (!run_is_utf8(exporter, run)) return false;
+            run = (col_str){string.ptr, 0};
+        }
+        run.len += string.len;
+    }
+    return run_is_utf8(exporter, run);
+}
+
+static bool must_be_utf8(const col_arrow_exporter *exporter, const col_vector *vector) {
+    return exporter->style.check_utf8 && type_is_text(vector->type);
+}
+
+static col_status check_text(const packing *p, const col_vector *vector, col_error *err) {
+    if (!must_be_utf8(p->exporter, vector) || all_utf8(p->exporter, vector)) return COL_OK;
+    return col_fail(err, COL_EDATA, "a string is not valid UTF-8");
+}
+
 static col_status share_blob(packing *p, col_blob *blob, const char *start, struct ArrowArray *out,
                              col_error *err) {
     COL_TRY_ALLOC(parcel_keep_blob(&p->exporter->pool, p->parcel, blob), err);
@@ -179,6 +212,7 @@ static col_status export_bytes(packing *p, const col_vector *vector, uint32_t *o
 
 static col_status export_strings(packing *p, const col_vector *vector, struct ArrowArray *out,
                                  col_error *err) {
+    COL_TRY(check_text(p, vector, err));
     uint32_t *offsets = new_buffer(p, out, (vector->length + 1) * sizeof *offsets);
     COL_TRY_ALLOC(offsets, err);
     return export_bytes(p, vector, offsets, out, err);
@@ -210,6 +244,7 @@ static col_status build_views(col_arrow_exporter *exporter, const col_vector *di
     col_view *views = buf_reset(&kept->views, entries.count * sizeof *views);
     COL_TRY_ALLOC(views, err);
     kept->reach = k->make_views(&entries, viewed_blob(dictionary, kept)->bytes, offsets, views);
+    kept->is_utf8 = must_be_utf8(exporter, dictionary) && all_utf8(exporter, dictionary);
     return COL_OK;
 }
 
@@ -249,6 +284,7 @@ static col_status export_views(packing *p, const col_vector *vector, struct Arro
     col_string_rows rows = string_rows(vector);
     dictionary_views *kept;
     COL_TRY(find_views(p, vector, &kept, err));
+    if (!kept || !kept->is_utf8) COL_TRY(check_text(p, vector, err));
     col_view *views = new_buffer(p, out, rows.count * sizeof *views);
     COL_TRY_ALLOC(views, err);
     size_t reach;
@@ -375,6 +411,7 @@ col_arrow_exporter exporter_make(const col_type *schema, col_arrow_style style) 
     return (col_arrow_exporter){.schema = schema,
                                 .style = style,
                                 .kernels = arrow_kernels(cpu_best()),
+                                .surely_utf8 = delimit_kernels(cpu_best())->surely_utf8,
                                 .max_offset = INT32_MAX};
 }
 

@@ -18,6 +18,7 @@ typedef struct { /* One for each thread. */
     const col_type *schema;
     col_arrow_style style;
     const col_arrow_kernels *kernels;
+    bool (*surely_utf8)(const char *text, size_t size);
     uint32_t max_offset; /* The most bytes of strings, or items of lists, in one array. */
     col_slab_pool pool;
     col_arena scratch;

@@ -63,7 +63,8 @@ col_status col_scan_open(col_reader *reader, const col_scan_options *theirs, col
 }
 
 static col_arrow_style style_of(const col_scan *scan) {
-    return (col_arrow_style){scan->options.layout, scan->options.decimal64 != 0};
+    return (col_arrow_style){scan->options.layout, scan->options.decimal64 != 0,
+                             scan->options.check_utf8 != 0};
 }
 
 col_status col_scan_schema(const col_scan *scan, struct ArrowSchema *out, col_error *err) {
