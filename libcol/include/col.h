@@ -311,8 +311,8 @@ typedef struct {
     const char *bloom;    /* "COL[:FPP],..." */
     double fpp;           /* Default: 0.01. */
     uint32_t no_index;
-    uint32_t threads;      /* Default: one per core, as far as they fit the memory. */
-    uint64_t memory_limit; /* Default: 512 MiB, or none if threads is set. */
+    uint32_t threads;      /* Default: one per core. */
+    uint64_t memory_limit; /* Bytes; met by running fewer threads. Default: no limit. */
     const char *select, *where;
     const char *sort_by;      /* "COL[:desc],..." */
     const char *partition_by; /* "COL[=VALUE],..." */

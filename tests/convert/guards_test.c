@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "convert/load.h"
-#include "write/writer.h"
 
 typedef struct {
     const char *input; /* Lines of text, or a pattern, which is expanded as a shell would. */
@@ -224,13 +223,11 @@ static void threads_fit_the_memory(void **state) {
         bool sorts;
         size_t columns;
         uint32_t least, most; /* Threads, of 64 cores. */
-    } loads[] = {{{0}, false, 6, 8, 10},
-                 {{0}, true, 6, 4, 5},
-                 {{0}, false, 2000, 2, 3},
-                 {{.stripe_size = 1 << 30}, false, 6, 2, 2},
-                 {{.threads = 64}, true, 2000, 64, 64},
-                 {{.memory_limit = (uint64_t)4 << 30}, false, 6, 64, 64},
-                 {{.threads = 64, .memory_limit = 128 << 20}, false, 2000, 1, 1}};
+    } loads[] = {{{0}, true, 2000, 64, 64},
+                 {{.memory_limit = 512 << 20, .stripe_size = 8 << 20}, false, 6, 12, 16},
+                 {{.memory_limit = 512 << 20, .stripe_size = 8 << 20}, true, 6, 6, 8},
+                 {{.memory_limit = 512 << 20, .stripe_size = 8 << 20}, false, 2000, 2, 4},
+                 {{.memory_limit = 128 << 20, .stripe_size = 1 << 30}, false, 6, 1, 1}};
     for (size_t i = 0; i < COL_COUNT(loads); i++) {
         col_load load = {0};
         col_write_options options = loads[i].options;
@@ -239,8 +236,6 @@ static void threads_fit_the_memory(void **state) {
         load.options.threads = 64;
         load_budget(&load, loads[i].sorts, loads[i].columns);
         assert_in_range(load.options.threads, loads[i].least, loads[i].most);
-        if (!options.stripe_size)
-            assert_int_equal(load.options.stripe_size, layout_stripe_size(&options));
         load_end(&load, COL_OK, NULL);
     }
 }

@@ -48,7 +48,7 @@ static const char help[] =
     "  --fpp P                  their false positive probability (default 0.01)\n"
     "\n"
     "Running:\n"
-    "  --threads N              default: one per core, as far as they fit in 512M or --memory\n"
+    "  --threads N              default: one per core\n"
     "  --memory BYTES           a cap on what is in flight; a sort goes to disk past it\n"
     "  --salvage                copy the intact stripes of one damaged ORC file\n"
     "  -q, --quiet              print only errors and the count of rejected rows\n"

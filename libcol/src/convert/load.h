@@ -17,7 +17,6 @@ typedef struct { /* Starts zeroed. */
     col_arena arena;
     const char *path;
     col_write_options options; /* With copies of its strings, and every default filled in. */
-    bool threads_chosen;       /* By the caller. */
     uint64_t sort_memory;
     bool stripe_size_given;
 

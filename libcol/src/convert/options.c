@@ -11,7 +11,6 @@ enum {
     DEFAULT_MAX_FILES = 100000,
     DEFAULT_FILE_SIZE = 512 << 20,
     DEFAULT_SORT_MEMORY = 256 << 20,
-    DEFAULT_MEMORY = 512 << 20, /* Limits only threads, and only if their number is left to us. */
     FIXED_COSTS = 14 << 20,     /* Code, stacks, the sample of the text, and blocks being read. */
     SMALLEST_STRIPE = 64 << 10, /* That a memory limit can force. */
     STRIPES_PER_THREAD = 4,     /* A thread's input, builder and sealed stripes, in stripe sizes. */
@@ -77,7 +76,6 @@ col_status load_read_options(col_load *load, const col_write_options *options, c
     if (o->partition_by && *o->partition_by)
         COL_TRY_WITHIN(parse_partition_by(load, o->partition_by, err), err, "--partition-by");
 
-    load->threads_chosen = o->threads != 0;
     load->stripe_size_given = o->stripe_size != 0;
     o->threads = threads_resolve(o->threads);
     if (!o->max_partitions) o->max_partitions = DEFAULT_MAX_PARTITIONS;
@@ -89,16 +87,19 @@ col_status load_read_options(col_load *load, const col_write_options *options, c
 /* The stripe size must not depend on the threads, or the bytes written would. */
 void load_budget(col_load *load, bool sorts, size_t columns) {
     col_write_options *o = &load->options;
-    uint64_t limit = o->memory_limit ? o->memory_limit : DEFAULT_MEMORY;
-    uint64_t usable = limit - COL_MIN(limit / 2, FIXED_COSTS);
-    load->sort_memory = o->memory_limit ? div_ceil(usable, 2) : DEFAULT_SORT_MEMORY;
+    if (!o->memory_limit) {
+        o->stripe_size = layout_stripe_size(o);
+        load->sort_memory = DEFAULT_SORT_MEMORY;
+        return;
+    }
+    uint64_t usable = o->memory_limit - COL_MIN(o->memory_limit / 2, FIXED_COSTS);
+    load->sort_memory = div_ceil(usable, 2);
     if (sorts) usable -= load->sort_memory;
     if (!o->stripe_size)
         o->stripe_size = COL_MIN(layout_stripe_size(o),
                                  COL_MAX(usable / STRIPES_PER_THREAD / 2, SMALLEST_STRIPE));
 
-    if (load->threads_chosen && !o->memory_limit) return;
     col_u128 each = (col_u128)STRIPES_PER_THREAD * o->stripe_size + MEMORY_PER_COLUMN * columns;
     uint64_t affordable = (uint64_t)(usable / each);
-    o->threads = (uint32_t)COL_MIN(o->threads, COL_MAX(affordable, o->memory_limit ? 1 : 2));
+    o->threads = (uint32_t)COL_MIN(o->threads, COL_MAX(affordable, 1));
 }
