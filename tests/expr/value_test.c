@@ -73,7 +73,6 @@ static bool gives(const value_case *c, const col_syntax *syntax, const lifted *c
     col_status status =
         expr_evaluate(evaluator, &test_arena, expr,
                       &(col_batch){ROWS, columns->count, columns->vectors}, &result, NULL);
-    evaluator_free(evaluator);
     const char *type = status == COL_EDATA ? "error" : "failure", *text = "";
     if (status == COL_OK) {
         col_buf printed = {0};
@@ -82,6 +81,7 @@ static bool gives(const value_case *c, const col_syntax *syntax, const lifted *c
         text = datum_text(&result, 0);
         assert_string_equal(datum_text(&result, ROWS - 1), text);
     }
+    evaluator_free(evaluator);
     if (strcmp(type, c->type) == 0 && strcmp(text, c->text) == 0) return true;
     print_error("%s, with %zu columns: %s \"%s\"; wanted %s \"%s\"\n", c->name, columns->count,
                 type, text, c->type, c->text);

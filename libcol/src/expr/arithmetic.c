@@ -256,9 +256,10 @@ static col_status signs_of(const col_call *call, col_series values, col_series *
 }
 
 col_status call_narrow_arithmetic(const col_call *call, bool *done) {
-    col_series a, b = {0};
+    col_series a, b;
     *done = true;
     COL_TRY(call_narrow_operand(call, 0, &a, done));
+    b = a;
     if (call->expr->operand_count > 1) COL_TRY(call_narrow_operand(call, 1, &b, done));
     if (call->expr->kind == EXPR_ABS) COL_TRY(signs_of(call, a, &b));
     *done = *done && try_narrow(call, a, b);

@@ -7,8 +7,7 @@
 enum {
     SPAN_ROWS = 256, /* Encoded together: they stay in the first cache from column to column. */
     HUGE_PAGE = 2 << 20,
-    RUN_BYTES =
-        HUGE_PAGE - 256, /* Leaves malloc its header, so that the next can have the next page. */
+    RUN_BYTES = HUGE_PAGE - 256, /* The rest is for malloc's header of the next block. */
     SMALLEST_FAN_IN = 8,
     TRIM_SLACK = 1024, /* Rows over the limit that are gathered before it pays to trim. */
 };
@@ -50,6 +49,10 @@ static col_status add_run(col_sorter *sorter, const col_buf *block, size_t rows,
 }
 
 static void forget_runs_in_memory(col_sorter *sorter) {
+    for (size_t i = 0; i < runs_in_memory(sorter); i++) {
+        col_buf *block = BUF_ITEMS(&sorter->blocks, col_buf) + i;
+        if (block->capacity > 2 * run_bytes(sorter)) buf_free(block); /* Made for huge rows. */
+    }
     sorter->runs.size = sorter->spilled * sizeof(col_run);
     sorter->held_rows = sorter->held_bytes = 0;
 }
@@ -130,11 +133,12 @@ static col_status drop_over_bar(col_sorter *sorter, col_batch *batch, col_error 
 
 static col_status spill_held(col_sorter *sorter, col_error *err) {
     if (sorter->held_rows >= sorter->request->limit) COL_TRY(trim_held(sorter, err));
-    col_run *runs = BUF_ITEMS(&sorter->runs, col_run) + sorter->spilled;
-    COL_TRY(spill_runs(&sorter->spill, sorter->request, runs, runs_in_memory(sorter), runs, err));
-    sorter->spilled++;
+    col_run *runs = BUF_ITEMS(&sorter->runs, col_run) + sorter->spilled, run;
+    COL_TRY(spill_runs(&sorter->spill, sorter->request, runs, runs_in_memory(sorter), &run, err));
     forget_runs_in_memory(sorter);
-    return COL_OK;
+    sorter->spilled++;
+    buf_append(&sorter->runs, &run, sizeof run);
+    return buf_status(&sorter->runs, err);
 }
 
 /* Room for some rows; when there is none, those that are staged first become a run. */
