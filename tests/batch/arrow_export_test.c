@@ -277,7 +277,8 @@ static void large_batches_are_split(void **state) {
     const col_type *schema = schema_of("s:string");
     col_str strings[8] = {{letters, 26}, {letters, 20}, {letters, 1}, {letters, 2}, {letters, 3}};
     col_vector column = {schema->children, 5, .values = strings};
-    col_arrow_exporter exporter = exporter_make(schema, (col_arrow_style){0});
+    col_slab_pool pool = slab_pool_make(1);
+    col_arrow_exporter exporter = exporter_make(schema, (col_arrow_style){0}, &pool);
     col_parcel_queue queue = {0};
     exporter.max_offset = 26;
     assert_ok(exporter_add(&exporter, &(col_batch){5, 1, &column}, &queue, &err));
@@ -292,6 +293,7 @@ static void large_batches_are_split(void **state) {
                  "column s: one row");
     assert_null(queue.first);
     exporter_free(&exporter);
+    slab_pool_free(&pool);
 }
 
 static void views_share_a_blob_and_keep_it(void **state) {

@@ -36,7 +36,7 @@ static void release_array(struct ArrowArray *array) {
 }
 
 static void *allocate(packing *p, size_t size) {
-    return parcel_alloc(&p->exporter->pool, p->parcel, size);
+    return parcel_alloc(&p->exporter->carver, p->parcel, size);
 }
 
 static col_status start_array(packing *p, size_t length, size_t child_count, struct ArrowArray *out,
@@ -185,7 +185,7 @@ static col_status check_text(const packing *p, const col_vector *vector, col_err
 
 static col_status share_blob(packing *p, col_blob *blob, const char *start, struct ArrowArray *out,
                              col_error *err) {
-    COL_TRY_ALLOC(parcel_keep_blob(&p->exporter->pool, p->parcel, blob), err);
+    COL_TRY_ALLOC(parcel_keep_blob(&p->exporter->carver, p->parcel, blob), err);
     add_buffer(out, start);
     return COL_OK;
 }
@@ -199,7 +199,8 @@ static col_status export_bytes(packing *p, const col_vector *vector, uint32_t *o
     uint64_t size = k->string_offsets(&rows, offsets, &run);
     if (size > p->exporter->max_offset) return fail_too_large(err);
     /* A blob that the consumer kept would cost its producer fresh pages, and more than a copy. */
-    if (run && vector->blob && p->exporter->pool.recycling && size >= vector->blob->capacity / 2) {
+    if (run && vector->blob && p->exporter->carver.recycling &&
+        size >= vector->blob->capacity / 2) {
         p->parcel->bytes += size;
         return share_blob(p, vector->blob, run, out, err);
     }
@@ -384,7 +385,7 @@ static col_status export_batch(packing *p, const col_batch *batch, col_error *er
 
 static col_status add_halving(col_arrow_exporter *exporter, const col_batch *batch,
                               col_parcel_queue *queue, col_error *err) {
-    packing p = {.exporter = exporter, .parcel = parcel_new(&exporter->pool)};
+    packing p = {.exporter = exporter, .parcel = parcel_new(&exporter->carver)};
     COL_TRY_ALLOC(p.parcel, err);
     col_status status = export_batch(&p, batch, err);
     if (status == COL_OK)
@@ -407,12 +408,14 @@ col_status exporter_add(col_arrow_exporter *exporter, const col_batch *batch,
     return add_halving(exporter, batch, queue, err);
 }
 
-col_arrow_exporter exporter_make(const col_type *schema, col_arrow_style style) {
+col_arrow_exporter exporter_make(const col_type *schema, col_arrow_style style,
+                                 col_slab_pool *pool) {
     return (col_arrow_exporter){.schema = schema,
                                 .style = style,
                                 .kernels = arrow_kernels(cpu_best()),
                                 .surely_utf8 = delimit_kernels(cpu_best())->surely_utf8,
-                                .max_offset = INT32_MAX};
+                                .max_offset = INT32_MAX,
+                                .carver.pool = pool};
 }
 
 void exporter_free(col_arrow_exporter *exporter) {
@@ -423,7 +426,7 @@ void exporter_free(col_arrow_exporter *exporter) {
     }
     buf_free(&exporter->dictionaries);
     arena_free(&exporter->scratch);
-    slab_pool_free(&exporter->pool);
+    carver_free(&exporter->carver);
 }
 
 void arrow_truncate(struct ArrowArray *array, const col_type *type, int64_t rows) {

@@ -20,12 +20,13 @@ typedef struct { /* One for each thread. */
     const col_arrow_kernels *kernels;
     bool (*surely_utf8)(const char *text, size_t size);
     uint32_t max_offset; /* The most bytes of strings, or items of lists, in one array. */
-    col_slab_pool pool;
+    col_carver carver;
     col_arena scratch;
     col_buf dictionaries; /* What is kept about each string column's dictionary. */
 } col_arrow_exporter;
 
-col_arrow_exporter exporter_make(const col_type *schema, col_arrow_style style);
+col_arrow_exporter exporter_make(const col_type *schema, col_arrow_style style,
+                                 col_slab_pool *pool);
 void exporter_free(col_arrow_exporter *exporter);
 /* Queues the batch as one struct array, or as several if its offsets would pass max_offset. */
 COL_NODISCARD col_status exporter_add(col_arrow_exporter *exporter, const col_batch *batch,

@@ -3,12 +3,15 @@
 #include <sys/mman.h>
 
 enum { LINE = 64, FIRST_SLAB = 16 << 10, HUGE_PAGE = 2 << 20, FULL_SLAB = 4 << 20 };
+enum { SLABS_PER_THREAD = 16 };
 
 struct col_slab {
     atomic_size_t references;
     size_t capacity;
+    col_slab *older; /* In the pool. */
     _Alignas(LINE) char bytes[];
 };
+enum { SLAB_OVERHEAD = sizeof(col_slab) + COL_SLACK };
 
 struct col_hold { /* Of a slab or a blob. It lies in a slab that it or an older hold keeps. */
     col_hold *older;
@@ -37,77 +40,84 @@ static col_slab *slab_new(size_t size) {
     if (alignment == HUGE_PAGE) (void)madvise(slab, size, MADV_HUGEPAGE); /* Only a hint. */
 #endif
     atomic_init(&slab->references, 1);
-    slab->capacity = size - sizeof *slab - COL_SLACK;
+    slab->capacity = size - SLAB_OVERHEAD;
     return slab;
 }
 
-/* Puts an empty slab with room for `needed` bytes first in the pool. */
-static bool next_slab(col_slab_pool *pool, size_t needed) {
-    size_t overhead = sizeof(col_slab) + COL_SLACK;
-    size_t size = COL_MAX(needed + overhead, COL_MIN(2 * pool->allocated + FIRST_SLAB, FULL_SLAB));
+/* Trades a full slab, if any, for an idle one of `size` bytes, if there is one. */
+static col_slab *pool_exchange(col_slab_pool *pool, col_slab *full, size_t size) {
     col_slab *found = NULL;
+    pthread_mutex_lock(&pool->lock);
+    if (full) {
+        full->older = pool->newest;
+        pool->newest = full;
+    }
     size_t kept = 0;
-    for (size_t i = 0; i < pool->count; i++) {
-        col_slab *slab = pool->slabs[i];
-        if (found || !slab_is_idle(slab))
-            pool->slabs[kept++] = slab;
-        else if (slab->capacity + overhead >= size)
+    for (col_slab **link = &pool->newest, *slab; (slab = *link);) {
+        bool is_idle = !found && slab_is_idle(slab);
+        if (!is_idle && ++kept <= pool->most) {
+            link = &slab->older;
+            continue;
+        }
+        *link = slab->older;
+        if (is_idle && slab->capacity + SLAB_OVERHEAD >= size)
             found = slab;
         else
             slab_release(slab);
     }
-    pool->count = kept;
-    pool->used = kept ? pool->slabs[0]->capacity : 0; /* In case no new one can be had. */
-    pool->recycling = found != NULL;
-    if (!found) {
-        if (!(found = slab_new(size))) return false;
-        pool->allocated += size;
-        if (kept == SLABS_KEPT) slab_release(pool->slabs[--pool->count]);
-    }
-    for (size_t i = pool->count++; i > 0; i--) pool->slabs[i] = pool->slabs[i - 1];
-    pool->slabs[0] = found;
-    pool->used = 0;
-    return true;
+    pthread_mutex_unlock(&pool->lock);
+    return found;
 }
 
-static void *carve(col_slab_pool *pool, size_t size) {
-    pool->used += size;
-    return pool->slabs[0]->bytes + pool->used - size;
+static bool next_slab(col_carver *carver, size_t needed) {
+    size_t size =
+        COL_MAX(needed + SLAB_OVERHEAD, COL_MIN(2 * carver->allocated + FIRST_SLAB, FULL_SLAB));
+    carver->slab = pool_exchange(carver->pool, carver->slab, size);
+    carver->used = 0;
+    carver->recycling = carver->slab != NULL;
+    if (carver->slab) return true;
+    carver->allocated += size;
+    return (carver->slab = slab_new(size)) != NULL;
+}
+
+static void *carve(col_carver *carver, size_t size) {
+    carver->used += size;
+    return carver->slab->bytes + carver->used - size;
 }
 
 /* Carves `size` bytes, first adding a hold on the slab unless the newest hold is known to
  * have it. */
-static void *carve_held(col_slab_pool *pool, col_hold **holds, size_t size) {
+static void *carve_held(col_carver *carver, col_hold **holds, size_t size) {
     size = round_up(size, LINE);
-    bool fits = pool->count && size + LINE <= pool->slabs[0]->capacity - pool->used;
-    if (!fits && !next_slab(pool, size + LINE)) return NULL;
+    bool fits = carver->slab && size + LINE <= carver->slab->capacity - carver->used;
+    if (!fits && !next_slab(carver, size + LINE)) return NULL;
     if (!fits || !*holds) {
-        col_hold *hold = carve(pool, LINE);
-        *hold = (col_hold){.older = *holds, .slab = pool->slabs[0]};
+        col_hold *hold = carve(carver, LINE);
+        *hold = (col_hold){.older = *holds, .slab = carver->slab};
         atomic_fetch_add(&hold->slab->references, 1);
         *holds = hold;
     }
-    return carve(pool, size);
+    return carve(carver, size);
 }
 
-col_parcel *parcel_new(col_slab_pool *pool) {
-    if (pool->count && slab_is_idle(pool->slabs[0])) {
-        pool->used = 0;
-        pool->recycling = true;
+col_parcel *parcel_new(col_carver *carver) {
+    if (carver->slab && slab_is_idle(carver->slab)) {
+        carver->used = 0;
+        carver->recycling = true;
     }
     col_hold *holds = NULL;
-    col_parcel *parcel = carve_held(pool, &holds, sizeof *parcel);
+    col_parcel *parcel = carve_held(carver, &holds, sizeof *parcel);
     if (parcel) *parcel = (col_parcel){.holds = holds, .bytes = sizeof *parcel};
     return parcel;
 }
 
-void *parcel_alloc(col_slab_pool *pool, col_parcel *parcel, size_t size) {
+void *parcel_alloc(col_carver *carver, col_parcel *parcel, size_t size) {
     parcel->bytes += size;
-    return carve_held(pool, &parcel->holds, size);
+    return carve_held(carver, &parcel->holds, size);
 }
 
-bool parcel_keep_blob(col_slab_pool *pool, col_parcel *parcel, col_blob *blob) {
-    col_hold *hold = parcel_alloc(pool, parcel, sizeof *hold);
+bool parcel_keep_blob(col_carver *carver, col_parcel *parcel, col_blob *blob) {
+    col_hold *hold = parcel_alloc(carver, parcel, sizeof *hold);
     if (!hold) return false;
     *hold = (col_hold){.older = parcel->holds, .blob = blob_retain(blob)};
     parcel->holds = hold;
@@ -123,7 +133,17 @@ void parcel_free(col_parcel *parcel) {
     }
 }
 
+void carver_free(col_carver *carver) {
+    slab_release(carver->slab);
+    carver->slab = NULL;
+}
+
+col_slab_pool slab_pool_make(unsigned threads) {
+    return (col_slab_pool){PTHREAD_MUTEX_INITIALIZER, NULL,
+                           (size_t)SLABS_PER_THREAD * COL_MAX(threads, 1)};
+}
+
 void slab_pool_free(col_slab_pool *pool) {
-    for (size_t i = 0; i < pool->count; i++) slab_release(pool->slabs[i]);
-    *pool = (col_slab_pool){0};
+    for (col_slab *slab; (slab = pool->newest); slab_release(slab)) pool->newest = slab->older;
+    pthread_mutex_destroy(&pool->lock);
 }

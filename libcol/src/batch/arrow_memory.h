@@ -5,6 +5,8 @@
  * would cost more than decoding does. */
 #pragma once
 
+#include <pthread.h>
+
 #include "base/buffer.h"
 
 typedef struct col_slab col_slab;
@@ -19,21 +21,30 @@ typedef struct col_parcel {
     struct col_parcel *next; /* For whoever queues it. */
 } col_parcel;
 
-enum { SLABS_KEPT = 16 };
-
-typedef struct {                 /* Starts zeroed, and belongs to one thread at a time. */
-    col_slab *slabs[SLABS_KEPT]; /* The one being carved comes first. */
-    size_t count;
-    size_t used;      /* Of the first slab. */
-    size_t allocated; /* Ever. */
-    bool recycling;   /* The consumer has lately been releasing its batches. */
+/* Full slabs, to be used again once their batches are released. A stream's threads share one, since
+ * they take turns at running ahead. */
+typedef struct {
+    pthread_mutex_t lock;
+    col_slab *newest;
+    size_t most; /* Older ones are forgotten. */
 } col_slab_pool;
 
-/* These fail only when out of memory. A pool fills one parcel at a time. */
-COL_NODISCARD col_parcel *parcel_new(col_slab_pool *pool);
+typedef struct { /* Belongs to one thread at a time. Starts zeroed, but for its pool. */
+    col_slab_pool *pool;
+    col_slab *slab;
+    size_t used;      /* Of the slab. */
+    size_t allocated; /* Ever. */
+    bool recycling;   /* The consumer has lately been releasing its batches. */
+} col_carver;
+
+col_slab_pool slab_pool_make(unsigned threads);
+void slab_pool_free(col_slab_pool *pool);
+void carver_free(col_carver *carver);
+
+/* These fail only when out of memory. A carver fills one parcel at a time. */
+COL_NODISCARD col_parcel *parcel_new(col_carver *carver);
 /* Aligned to 64 bytes. Until the next call, the COL_SLACK bytes after it may be written. */
-COL_NODISCARD void *parcel_alloc(col_slab_pool *pool, col_parcel *parcel, size_t size);
-COL_NODISCARD bool parcel_keep_blob(col_slab_pool *pool, col_parcel *parcel, col_blob *blob);
+COL_NODISCARD void *parcel_alloc(col_carver *carver, col_parcel *parcel, size_t size);
+COL_NODISCARD bool parcel_keep_blob(col_carver *carver, col_parcel *parcel, col_blob *blob);
 
 void parcel_free(col_parcel *parcel); /* In any thread, even after the pool is gone. */
-void slab_pool_free(col_slab_pool *pool);

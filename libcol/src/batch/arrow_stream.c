@@ -26,6 +26,7 @@ struct arrow_stream {
     col_sink sink;
     col_source *source;
     col_stream_options options;
+    col_slab_pool pool;
     uint64_t rows_left;
     enum { NOT_STARTED, IN_CALLER, IN_BACKGROUND, STOPPED } mode;
     col_status status; /* Once set, every get_next reports it. */
@@ -52,7 +53,7 @@ static col_status open_lane(col_sink *sink, void **out, col_error *err) {
     arrow_stream *s = (arrow_stream *)sink;
     stream_lane *lane = malloc(sizeof *lane);
     COL_TRY_ALLOC(*out = lane, err);
-    *lane = (stream_lane){s, exporter_make(s->source->schema, s->options.style), {0}, 0};
+    *lane = (stream_lane){s, exporter_make(s->source->schema, s->options.style, &s->pool), {0}, 0};
     return COL_OK;
 }
 
@@ -141,7 +142,7 @@ static col_status start(arrow_stream *s, col_error *err) {
         thread_start(&s->thread, run_in_background, s))
         return COL_OK;
     s->mode = IN_CALLER;
-    s->own.exporter = exporter_make(s->source->schema, s->options.style);
+    s->own.exporter = exporter_make(s->source->schema, s->options.style, &s->pool);
     return s->source->open(s->source, &s->source_lane, err);
 }
 
@@ -158,6 +159,7 @@ static void stop(arrow_stream *s) {
         parcels_free(&s->own.waiting);
         exporter_free(&s->own.exporter);
     }
+    if (s->mode != STOPPED) slab_pool_free(&s->pool);
     s->mode = STOPPED;
 }
 
@@ -236,6 +238,7 @@ col_status arrow_export_stream(col_source *source, const col_stream_options *opt
         .sink = {.open = open_lane, .consume = consume, .commit = commit, .close = close_lane},
         .source = source,
         .options = *options,
+        .pool = slab_pool_make(options->threads),
         .rows_left = options->limit,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .has_batch = PTHREAD_COND_INITIALIZER,
