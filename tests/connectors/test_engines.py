@@ -9,6 +9,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.dataset as ds
+import pyarrow.orc
 import pytest
 from conditions import condition, expression, sql
 
@@ -121,6 +122,23 @@ def test_unions_in_engines(tmp_path):
     assert duckdb.from_arrow(libcol.dataset(tmp_path / "t.orc")).fetchall() == list(zip(values))
     with pytest.raises(libcol.UnsupportedError, match="column u"):
         libcol.scan_polars(tmp_path / "t.orc")
+
+
+def test_engines_are_given_no_invalid_utf8(tmp_path):
+    file, latin = tmp_path / "t.orc", pa.array([b"caf\xe9"])
+    pa.orc.write_table(pa.table({"s": latin.view(pa.string())}), file)
+    for read in [
+        lambda: libcol.scan_polars(file).collect(),
+        lambda: pl.DataFrame(libcol.scan(file)),
+        lambda: duckdb.from_arrow(libcol.dataset(file)).fetchall(),
+    ]:
+        with pytest.raises(Exception, match="column s: a string is not valid UTF-8"):
+            read()
+    for stored in [
+        pa.table(libcol.scan(file, check_utf8=False)),
+        libcol.dataset(file, check_utf8=False).to_table(),
+    ]:
+        assert stored["s"].chunk(0).view(pa.binary()) == latin
 
 
 def test_a_dataset_has_pyarrows_methods(path, table):

@@ -62,6 +62,7 @@ def dataset(
     *,
     time_unit: TimeUnit = "ns",
     string_views: bool = False,
+    check_utf8: bool = True,
     threads: int | None = None,
     memory: int | None = None,
     on_scan: Callable[[Scan], object] | None = None,
@@ -72,7 +73,8 @@ def dataset(
     """
     from ._dataset import Dataset
 
-    return Dataset(Reader(path, time_unit, string_views, threads, memory), on_scan)
+    reader = Reader(path, time_unit, string_views, threads, memory, check_utf8=check_utf8)
+    return Dataset(reader, on_scan)
 
 
 def scan_polars(

@@ -26,6 +26,7 @@ def open_scan(
     batch_rows: int,
     threads: int,
     no_pushdown: bool,
+    check_utf8: bool,
     layout: _Layout,
     filter: Filter | None,
     /,

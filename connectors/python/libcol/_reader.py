@@ -72,7 +72,9 @@ class Reader:
         threads: int | None = None,
         memory: int | None = None,
         partition_filter: Filter | None = None,
+        check_utf8: bool = True,
     ) -> None:
+        self.check_utf8 = bool(check_utf8)
         self.layout = _options.layout(time_unit, string_views)
         self.threads = _options.count("threads", threads)
         memory = _options.count("memory", memory, 64)

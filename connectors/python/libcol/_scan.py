@@ -61,6 +61,7 @@ class Scan:
             _options.count("batch_rows", batch_rows),
             reader.threads,
             not pushdown,
+            reader.check_utf8,
             reader.layout,
             where,
         )
@@ -86,6 +87,7 @@ def scan(
     limit: int | None = None,
     time_unit: _options.TimeUnit = "ns",
     string_views: bool = False,
+    check_utf8: bool = True,
     batch_rows: int | None = None,
     pushdown: bool = True,
     threads: int | None = None,
@@ -96,5 +98,6 @@ def scan(
     `where` is a SQL condition, applied exactly. A struct's field is named as "st.x".
     """
     condition = None if where is None else _filters.sql(where)
-    reader = Reader(path, time_unit, string_views, threads, memory, condition if pushdown else None)
+    partitions = condition if pushdown else None
+    reader = Reader(path, time_unit, string_views, threads, memory, partitions, check_utf8)
     return Scan(reader, columns, condition, limit, batch_rows, pushdown)

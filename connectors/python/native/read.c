@@ -163,9 +163,9 @@ PyObject *native_open_scan(PyObject *module, PyObject *args) {
     PyObject *columns;
     unsigned long long limit;
     col_filter *filter;
-    if (!PyArg_ParseTuple(args, "O&OKIII(II)O&", to_reader, &reader, &columns, &limit,
-                          &o.batch_rows, &o.threads, &o.no_pushdown, &o.layout.time_unit,
-                          &o.layout.string_views, to_filter, &filter))
+    if (!PyArg_ParseTuple(args, "O&OKIIII(II)O&", to_reader, &reader, &columns, &limit,
+                          &o.batch_rows, &o.threads, &o.no_pushdown, &o.check_utf8,
+                          &o.layout.time_unit, &o.layout.string_views, to_filter, &filter))
         return NULL;
     const char **names = columns == Py_None ? NULL : column_names(columns, &o.column_count);
     o.columns = names;

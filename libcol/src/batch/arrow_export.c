@@ -6,18 +6,20 @@
 
 enum { MOST_BUFFERS = 4 };
 enum { LONG_RUN = 64 }; /* Bytes of text that repay starting the vector loop. */
-/* A dictionary gets views of its own once it has served a row for every so many entries. Until
- * then rows are copied, so that a lookup neither walks the dictionary nor keeps it alive. */
+/* A dictionary is walked, to make views or to check its text, once it has served a row for every so
+ * many entries. Until then rows are taken singly, so a lookup neither walks it nor keeps it alive.
+ */
 enum { ENTRIES_PER_ROW = 64 };
 
-typedef struct {
+typedef struct { /* What is kept about a string column's latest dictionary. */
     uint64_t id, rows_served;
-    col_buf views;  /* Empty until they are built. */
-    col_blob *copy; /* Of the entries, if the dictionary has no blob for the views to point into. */
     const col_blob *original; /* Only ever compared. */
+    bool walked;
+    bool is_utf8;   /* It was checked, and every entry passed. */
+    col_buf views;  /* Empty unless they were built. */
+    col_blob *copy; /* Of the entries, if the dictionary has no blob for the views to point into. */
     size_t reach;
-    bool is_utf8; /* The entries were checked along with the views, and all passed. */
-} dictionary_views;
+} known_dictionary;
 
 typedef struct { /* The making of one parcel. */
     col_arrow_exporter *exporter;
@@ -178,11 +180,6 @@ static bool must_be_utf8(const col_arrow_exporter *exporter, const col_vector *v
     return exporter->style.check_utf8 && type_is_text(vector->type);
 }
 
-static col_status check_text(const packing *p, const col_vector *vector, col_error *err) {
-    if (!must_be_utf8(p->exporter, vector) || all_utf8(p->exporter, vector)) return COL_OK;
-    return col_fail(err, COL_EDATA, "a string is not valid UTF-8");
-}
-
 static col_status share_blob(packing *p, col_blob *blob, const char *start, struct ArrowArray *out,
                              col_error *err) {
     COL_TRY_ALLOC(parcel_keep_blob(&p->exporter->carver, p->parcel, blob), err);
@@ -211,26 +208,18 @@ static col_status export_bytes(packing *p, const col_vector *vector, uint32_t *o
     return COL_OK;
 }
 
-static col_status export_strings(packing *p, const col_vector *vector, struct ArrowArray *out,
-                                 col_error *err) {
-    COL_TRY(check_text(p, vector, err));
-    uint32_t *offsets = new_buffer(p, out, (vector->length + 1) * sizeof *offsets);
-    COL_TRY_ALLOC(offsets, err);
-    return export_bytes(p, vector, offsets, out, err);
-}
-
 static bool can_view(const col_arrow_exporter *exporter, const col_blob *blob) {
     return blob && blob->capacity <= exporter->max_offset;
 }
 
 /* The dictionary's own is not retained between batches, or the next could not reuse its memory. */
-static col_blob *viewed_blob(const col_vector *dictionary, const dictionary_views *kept) {
+static col_blob *viewed_blob(const col_vector *dictionary, const known_dictionary *kept) {
     return kept->copy ? kept->copy : dictionary->blob;
 }
 
 /* Leaves the views empty if the entries are too large for one buffer. */
 static col_status build_views(col_arrow_exporter *exporter, const col_vector *dictionary,
-                              dictionary_views *kept, col_error *err) {
+                              known_dictionary *kept, col_error *err) {
     const col_arrow_kernels *k = exporter->kernels;
     col_string_rows entries = string_rows(dictionary);
     uint32_t *offsets = NULL;
@@ -245,51 +234,47 @@ static col_status build_views(col_arrow_exporter *exporter, const col_vector *di
     col_view *views = buf_reset(&kept->views, entries.count * sizeof *views);
     COL_TRY_ALLOC(views, err);
     kept->reach = k->make_views(&entries, viewed_blob(dictionary, kept)->bytes, offsets, views);
-    kept->is_utf8 = must_be_utf8(exporter, dictionary) && all_utf8(exporter, dictionary);
     return COL_OK;
 }
 
-/* The views of the next string column's dictionary, or NULL if it has none worth having. */
-static col_status find_views(packing *p, const col_vector *vector, dictionary_views **out,
-                             col_error *err) {
-    col_buf *all = &p->exporter->dictionaries;
+/* Brings what is known about the next string column's dictionary up to date. It may have none. */
+static col_status learn_dictionary(packing *p, const col_vector *vector, known_dictionary **out,
+                                   col_error *err) {
+    col_arrow_exporter *exporter = p->exporter;
+    col_buf *all = &exporter->dictionaries;
     size_t column = p->string_columns++;
-    if (column == BUF_COUNT(all, dictionary_views)) {
-        buf_append(all, &(dictionary_views){0}, sizeof(dictionary_views));
+    if (column == BUF_COUNT(all, known_dictionary)) {
+        buf_append(all, &(known_dictionary){0}, sizeof(known_dictionary));
         COL_TRY(buf_status(all, err));
     }
+    known_dictionary *kept = *out = &BUF_ITEMS(all, known_dictionary)[column];
     const col_vector *dictionary = vector->dictionary;
-    *out = NULL;
-    if (!dictionary) return COL_OK;
-    dictionary_views *kept = &BUF_ITEMS(all, dictionary_views)[column];
-    if (!dictionary->dictionary_id || dictionary->dictionary_id != kept->id ||
+    if (!dictionary || !kept->id || dictionary->dictionary_id != kept->id ||
         dictionary->blob != kept->original) {
-        kept->original = dictionary->blob;
+        blob_release(kept->copy);
+        *kept = (known_dictionary){.views = kept->views};
+        kept->views.size = 0;
+        if (!dictionary) return COL_OK;
         kept->id = dictionary->dictionary_id;
-        kept->rows_served = kept->views.size = 0;
+        kept->original = dictionary->blob;
     }
     kept->rows_served += vector->length;
-    if (!kept->views.size) {
-        blob_release(kept->copy);
-        kept->copy = NULL;
-        if (kept->rows_served * (kept->id ? ENTRIES_PER_ROW : 1) >= dictionary->length)
-            COL_TRY(build_views(p->exporter, dictionary, kept, err));
-    }
-    if (kept->views.size) *out = kept;
+    if (kept->walked || kept->rows_served * (kept->id ? ENTRIES_PER_ROW : 1) < dictionary->length)
+        return COL_OK;
+    if (exporter->style.layout.string_views) COL_TRY(build_views(exporter, dictionary, kept, err));
+    kept->is_utf8 = must_be_utf8(exporter, vector) && all_utf8(exporter, dictionary);
+    kept->walked = true;
     return COL_OK;
 }
 
-static col_status export_views(packing *p, const col_vector *vector, struct ArrowArray *out,
-                               col_error *err) {
+static col_status export_views(packing *p, const col_vector *vector, const known_dictionary *kept,
+                               struct ArrowArray *out, col_error *err) {
     const col_arrow_kernels *k = p->exporter->kernels;
     col_string_rows rows = string_rows(vector);
-    dictionary_views *kept;
-    COL_TRY(find_views(p, vector, &kept, err));
-    if (!kept || !kept->is_utf8) COL_TRY(check_text(p, vector, err));
     col_view *views = new_buffer(p, out, rows.count * sizeof *views);
     COL_TRY_ALLOC(views, err);
     size_t reach;
-    if (kept) {
+    if (kept->views.size) {
         k->gather_views(BUF_ITEMS(&kept->views, col_view), rows.codes, rows.count, views);
         reach = kept->reach;
         col_blob *blob = viewed_blob(vector->dictionary, kept);
@@ -309,6 +294,18 @@ static col_status export_views(packing *p, const col_vector *vector, struct Arro
     }
     int64_t buffer_size = (int64_t)reach;
     return copy_buffer(p, out, &buffer_size, sizeof buffer_size, err);
+}
+
+static col_status export_strings(packing *p, const col_vector *vector, struct ArrowArray *out,
+                                 col_error *err) {
+    known_dictionary *kept;
+    COL_TRY(learn_dictionary(p, vector, &kept, err));
+    if (must_be_utf8(p->exporter, vector) && !kept->is_utf8 && !all_utf8(p->exporter, vector))
+        return col_fail(err, COL_EDATA, "a string is not valid UTF-8");
+    if (p->exporter->style.layout.string_views) return export_views(p, vector, kept, out, err);
+    uint32_t *offsets = new_buffer(p, out, (vector->length + 1) * sizeof *offsets);
+    COL_TRY_ALLOC(offsets, err);
+    return export_bytes(p, vector, offsets, out, err);
 }
 
 /* ---- Nested values ---- */
@@ -363,9 +360,7 @@ static col_status export_vector(packing *p, const col_vector *vector, struct Arr
     switch (type->form) {
     case FORM_STRUCT: return export_children(p, vector, out, err);
     case FORM_LIST: return export_list(p, vector, out, err);
-    case FORM_STR:
-        if (p->exporter->style.layout.string_views) return export_views(p, vector, out, err);
-        return export_strings(p, vector, out, err);
+    case FORM_STR: return export_strings(p, vector, out, err);
     default: return export_fixed(p, vector, out, err);
     }
 }
@@ -419,8 +414,8 @@ col_arrow_exporter exporter_make(const col_type *schema, col_arrow_style style,
 }
 
 void exporter_free(col_arrow_exporter *exporter) {
-    dictionary_views *kept = BUF_ITEMS(&exporter->dictionaries, dictionary_views);
-    for (size_t i = 0; i < BUF_COUNT(&exporter->dictionaries, dictionary_views); i++) {
+    known_dictionary *kept = BUF_ITEMS(&exporter->dictionaries, known_dictionary);
+    for (size_t i = 0; i < BUF_COUNT(&exporter->dictionaries, known_dictionary); i++) {
         buf_free(&kept[i].views);
         blob_release(kept[i].copy);
     }
