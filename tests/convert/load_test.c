@@ -298,7 +298,7 @@ static void check_same_bytes(void **state) {
 static void a_file_is_shared_between_cores_unless_the_stripe_size_is_given(void **state) {
     (void)state;
     const char *input = numbered_file(40000, 10), *outputs[3];
-    const col_write_options options[] = {{.threads = 1}, {.threads = 3}, {.stripe_size = 12 << 20}};
+    const col_write_options options[] = {{.threads = 1}, {.threads = 3}, {.stripe_size = 16 << 20}};
     for (size_t i = 0; i < 3; i++) {
         assert_ok(load_file(input, outputs[i] = fresh_path("out"), options[i], &err));
         assert_int_equal(stripes_of(outputs[i]), i < 2 ? 2 : 1);

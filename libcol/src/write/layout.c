@@ -6,7 +6,7 @@
 enum {
     /* Small by ORC's habits: a stripe's dictionaries stay in the cache while they are built, and a
      * lookup has less of them to read. docs/architecture.md has the trade. */
-    DEFAULT_STRIPE_SIZE = 12 << 20,
+    DEFAULT_STRIPE_SIZE = 16 << 20,
     LARGEST_STRIPE_SIZE = 1 << 30,
     /* Snappy and LZ4 never look back further than this, so larger blocks would gain nothing. */
     FAST_BLOCK_SIZE = 64 << 10,
