@@ -161,7 +161,7 @@ static bool try_remainders(const col_call *call, col_series dividends, col_serie
     return true;
 }
 
-static col_u128 magnitude_of(int64_t value) {
+static uint64_t magnitude_of(int64_t value) {
     return value < 0 ? -(uint64_t)value : (uint64_t)value;
 }
 
@@ -179,7 +179,7 @@ static bool try_quotients(const col_call *call, col_series dividends, unsigned s
     void *out = call->out;
     for (size_t row = 0, rows = call->rows; row < rows; row++) {
         int64_t x = a[row * a_step], y = b[row * b_step];
-        uint64_t divisor = (uint64_t)magnitude_of(y) + !y;
+        uint64_t divisor = magnitude_of(y) + !y;
         col_u128 dividend = magnitude_of(x) * factor + (rounds ? divisor / 2 : 0);
         col_u128 quotient = dividend >> 64 ? dividend / divisor : (uint64_t)dividend / divisor;
         if (COL_UNLIKELY(!y || magnitude_of(x) > most_dividend || quotient > most) &&
