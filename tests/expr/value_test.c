@@ -40,6 +40,8 @@ static const value_case own_cases[] = {
     {"CAST(CAST(-99.95 AS decimal(4,2)) AS decimal(3,1))", "error", ""},
     {"round(CAST(-0.5 AS decimal(18,18)))", "decimal(1,0)", "-1"},
     {"abs(CAST(-9223372036854775808 AS decimal(19,0)))", "decimal(19,0)", "9223372036854775808"},
+    {"CAST(CAST('1969-12-31 23:59:58.5' AS timestamp) AS date)", "date", "1969-12-31"},
+    {"CAST(CAST(185542587187200 AS timestamp) AS date)", "error", ""}, /* Day 2^31. */
     {"CAST('1.5' AS string) + 1", "double", "2.5"},
     {"year(CAST('1970-01-01' AS date) + 2147483647)", "int", "5881580"},
     {"CAST('2024-01-01 00:00:00.000000001' AS timestamp) > DATE '2024-01-01'", "boolean", "true"},

@@ -14,6 +14,17 @@ enum { SECONDS_PER_HOUR = 3600 };
 
 /* ---- Casts ---- */
 
+/* Returns whether they all are days that a date can hold. */
+static bool days_of_timestamps(const col_call *call, int64_t *days) {
+    const col_i128 *timestamps = call->in[0].values;
+    bool fit = true;
+    for (size_t row = 0, rows = call->rows; row < rows; row++) {
+        int64_t day = days[row] = floor_div(timestamp_seconds(timestamps[row]), SECONDS_PER_DAY);
+        fit &= day == (int32_t)day;
+    }
+    return fit;
+}
+
 /* The widening casts that arithmetic inserts. False if the rows must go one by one after all. */
 static bool try_widening(const col_call *call) {
     const col_type *from = call_type(call, 0), *to = call->expr->type;
@@ -46,25 +57,6 @@ static bool try_widening(const col_call *call) {
     return true;
 }
 
-static col_status compute_cast(const col_call *call) {
-    if (try_widening(call)) return COL_OK;
-    const col_type *from = call_type(call, 0), *to = call->expr->type;
-    bool done = false;
-    if (type_is_exact(from) && type_is_exact(to)) COL_TRY(call_narrow_arithmetic(call, &done));
-    if (done) return COL_OK;
-    col_value previous = {0}, out = {0};
-    bool may_repeat = false; /* Times come in runs, as in a log, and are slow to print. */
-    EACH_ROW(row, call->live, call->rows) {
-        col_value in = call_input(call, 0, row);
-        if (!may_repeat || value_integer(from->form, &in) != value_integer(from->form, &previous))
-            COL_TRY(cast_value(call->frame->arena, from, &in, to, &out, call->frame->err));
-        slot_store(call->out, to->form, row, &out);
-        previous = in;
-        may_repeat = type_is_time(from);
-    }
-    return COL_OK;
-}
-
 /* Room for a string per live row: `growth` times the row's own length, and `extra` more. */
 static char *string_room(const col_call *call, size_t growth, size_t extra) {
     size_t size = call->rows * extra;
@@ -73,6 +65,41 @@ static char *string_room(const col_call *call, size_t growth, size_t extra) {
         size += growth * ((const col_str *)call->in[0].values)[row].len;
     }
     return arena_alloc(call->frame->arena, size, 1);
+}
+
+static col_status print_values(const col_call *call) {
+    const col_type *from = call_type(call, 0);
+    char *room = string_room(call, 0, NUMBER_TEXT_MAX);
+    COL_TRY_ALLOC(room, call->frame->err);
+    col_str text = {room, 0};
+    col_i128 previous = 0;
+    bool in_runs = type_is_time(from); /* As in a log; and times are slow to print. */
+    EACH_ROW(row, call->live, call->rows) {
+        col_value in = call_input(call, 0, row);
+        if (!in_runs || !text.len || value_integer(from->form, &in) != previous) {
+            text = (col_str){room, (size_t)(print_value(room, from, &in) - room)};
+            room += text.len;
+            if (in_runs) previous = value_integer(from->form, &in);
+        }
+        ((col_str *)call->out)[row] = text;
+    }
+    return COL_OK;
+}
+
+static col_status compute_cast(const col_call *call) {
+    if (try_widening(call)) return COL_OK;
+    const col_type *from = call_type(call, 0), *to = call->expr->type;
+    bool done =
+        type_is_timestamp(from) && to->kind == KIND_DATE && days_of_timestamps(call, call->out);
+    if (type_is_exact(from) && type_is_exact(to)) COL_TRY(call_narrow_arithmetic(call, &done));
+    if (done) return COL_OK;
+    if (from->form != FORM_STR && to->kind == KIND_STRING) return print_values(call);
+    EACH_ROW(row, call->live, call->rows) {
+        col_value in = call_input(call, 0, row), out = {0};
+        COL_TRY(cast_value(call->frame->arena, from, &in, to, &out, call->frame->err));
+        slot_store(call->out, to->form, row, &out);
+    }
+    return COL_OK;
 }
 
 static col_status compute_number_keys(const col_call *call) {
@@ -112,11 +139,9 @@ static void compute_hours(const col_call *call) {
 static col_status compute_date_part(const col_call *call) {
     const int64_t *days = call->in[0].values;
     if (call_type(call, 0)->kind != KIND_DATE) {
-        const col_i128 *timestamps = call->in[0].values;
         int64_t *whole_days;
         ARENA_ARRAY(whole_days, call->frame->arena, call->rows, call->frame->err);
-        for (size_t row = 0; row < call->rows; row++)
-            whole_days[row] = floor_div(timestamp_seconds(timestamps[row]), SECONDS_PER_DAY);
+        days_of_timestamps(call, whole_days);
         days = whole_days;
     }
     col_date_part part = (col_date_part)(call->expr->kind - EXPR_YEAR);
