@@ -14,7 +14,7 @@ enum {
     TOP_RANK = KEY_BYTES * 8 - INDEX_BITS + 1,
     MOST_KEYS = 1024,
     KEY_ROOM = MOST_KEYS + 2,
-    FIRST_SLOTS = 32, /* Eightfold twice, it just holds MOST_KEYS at half load. */
+
 };
 enum { ENCODED_KEYS, ENCODED_REGISTERS };
 
@@ -72,12 +72,17 @@ static bool rebuild(col_sketch *sketch, size_t slots) {
     return true;
 }
 
+/* At most half full with so many keys. */
+static size_t slots_for(size_t keys) {
+    return (size_t)2 << bit_width(COL_MIN(keys, MOST_KEYS - 1) | 15);
+}
+
 bool sketch_add(col_sketch *sketch, const uint64_t *hashes, size_t count) {
     size_t i = 0;
     for (; i < count && !sketch->dense; i++) {
         size_t slots = BUF_COUNT(&sketch->table, uint64_t);
         if ((sketch->hash_count > slots / 2 || !slots) &&
-            !rebuild(sketch, slots ? slots * 8 : FIRST_SLOTS))
+            !rebuild(sketch, slots_for(sketch->hash_count + count - i)))
             return false;
         insert_key(sketch, key_of(hashes[i]));
         if (sketch->hash_count > MOST_KEYS && !rebuild(sketch, 0)) return false;
