@@ -399,6 +399,7 @@ typedef struct {
     col_arrow_layout layout;  /* For col_query_stream. */
     const col_cancel *cancel; /* Kept until the statement ends. */
     const col_listener *listener; /* Kept until the statement ends. */
+    uint64_t check_utf8;          /* For col_query_stream, as in col_scan_options. */
 } col_query_options;
 #define COL_QUERY_OPTIONS_INIT COL_OPTIONS_INIT(col_query_options)
 

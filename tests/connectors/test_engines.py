@@ -130,12 +130,14 @@ def test_engines_are_given_no_invalid_utf8(tmp_path):
     for read in [
         lambda: libcol.scan_polars(file).collect(),
         lambda: pl.DataFrame(libcol.scan(file)),
+        lambda: pl.DataFrame(libcol.query(f"SELECT s FROM '{file}'")),
         lambda: duckdb.from_arrow(libcol.dataset(file)).fetchall(),
     ]:
         with pytest.raises(Exception, match="column s: a string is not valid UTF-8"):
             read()
     for stored in [
         pa.table(libcol.scan(file, check_utf8=False)),
+        pa.table(libcol.query(f"SELECT s FROM '{file}'", check_utf8=False)),
         libcol.dataset(file, check_utf8=False).to_table(),
     ]:
         assert stored["s"].chunk(0).view(pa.binary()) == latin

@@ -45,5 +45,5 @@ def write(
     *options: str | float | None,  # The fields of col_write_options, in order.
 ) -> tuple[int, int, int, int, int, str]: ...
 def query(
-    sql: str, threads: int, memory: int, no_pushdown: bool, layout: _Layout, /
+    sql: str, threads: int, memory: int, no_pushdown: bool, check_utf8: bool, layout: _Layout, /
 ) -> _Capsule: ...

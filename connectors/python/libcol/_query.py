@@ -27,6 +27,7 @@ def query(
     *,
     time_unit: _options.TimeUnit = "ns",
     string_views: bool = False,
+    check_utf8: bool = True,
     pushdown: bool = True,
     threads: int | None = None,
     memory: int | None = None,
@@ -39,6 +40,7 @@ def query(
             _options.count("threads", threads),
             _options.count("memory", memory, 64),
             not pushdown,
+            bool(check_utf8),
             _options.layout(time_unit, string_views),
         )
     )

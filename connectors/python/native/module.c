@@ -81,11 +81,12 @@ static PyObject *native_query(PyObject *module, PyObject *args) {
     (void)module;
     col_query_options o = COL_QUERY_OPTIONS_INIT;
     const char *sql;
-    unsigned long long memory_limit;
-    if (!PyArg_ParseTuple(args, "sIKI(II)", &sql, &o.threads, &memory_limit, &o.no_pushdown,
-                          &o.layout.time_unit, &o.layout.string_views))
+    unsigned long long memory_limit, check_utf8;
+    if (!PyArg_ParseTuple(args, "sIKIK(II)", &sql, &o.threads, &memory_limit, &o.no_pushdown,
+                          &check_utf8, &o.layout.time_unit, &o.layout.string_views))
         return NULL;
     o.memory_limit = memory_limit;
+    o.check_utf8 = check_utf8;
     struct ArrowArrayStream stream;
     col_error err;
     col_status status;

@@ -87,8 +87,11 @@ col_status col_query_stream(const char *sql, const col_query_options *options,
     r->source = *query->source; /* Its lanes serve as they are. */
     r->source.open = result_open;
     r->source.destroy = result_destroy;
-    col_stream_options stream = {{.layout = query->options.layout}, query_fetch_threads(query),
-                                 query->select.limit, query->options.cancel};
+    col_stream_options stream = {
+        {.layout = query->options.layout, .check_utf8 = query->options.check_utf8 != 0},
+        query_fetch_threads(query),
+        query->select.limit,
+        query->options.cancel};
     return arrow_export_stream(&r->source, &stream, out, err);
 }
 
