@@ -74,7 +74,7 @@ static col_status diagnose_tests(col_arena *arena, const col_expr *expr, col_dia
     if (diagnosis->shape < SHAPE_TEXT_AS_NUMBER) return COL_OK;
     col_buf text = {0};
     print_reason(expr, diagnosis->shape, &text);
-    COL_TRY_ALLOC(diagnosis->reason = text_keep(arena, &text), err);
+    COL_TRY_ALLOC(diagnosis->reason = arena_take(arena, &text), err);
     return COL_OK;
 }
 

@@ -85,12 +85,6 @@ static col_status parse_time(col_parser *p, col_kind kind, const col_syntax **ou
     return make_literal(p, literal, out);
 }
 
-static int hex_digit(char c) {
-    if (is_ascii_digit(c)) return c - '0';
-    c = ascii_lower(c);
-    return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
-}
-
 /* The quoted part of X'00ff'. */
 static col_status parse_binary(col_parser *p, const col_syntax **out) {
     col_str quoted = p->lexer->token.text;

@@ -38,7 +38,7 @@ static const col_syntax *negate_if(col_unbinder *u, bool negated, const col_synt
 /* Takes over the buffer. */
 static const col_syntax *text_literal(col_unbinder *u, col_scalar_kind kind, col_buf *text) {
     col_scalar literal = {.kind = kind, .size = text->size};
-    literal.bytes = text_keep(&u->arena, text);
+    literal.bytes = arena_take(&u->arena, text);
     u->failed |= !literal.bytes;
     return literal.bytes
                ? node(u, (col_syntax){.kind = SYNTAX_LITERAL, .literal = literal}, NULL, 0)

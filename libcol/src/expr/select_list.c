@@ -48,7 +48,7 @@ static col_status name_item(col_arena *arena, const col_type *schema, col_select
         type_print_path(column, &text);
     else
         syntax_print(item->syntax, &text);
-    COL_TRY_ALLOC(item->alias = text_keep(arena, &text), err);
+    COL_TRY_ALLOC(item->alias = arena_take(arena, &text), err);
     return COL_OK;
 }
 

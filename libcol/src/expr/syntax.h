@@ -4,8 +4,8 @@
  * may share subtrees. None is deeper than LIMIT_EXPR_DEPTH, so code may recurse over them. */
 #pragma once
 
-#include "expr/keep.h"
 #include "expr/lexer.h"
+#include "expr/list.h"
 #include "type/type.h"
 
 enum {

@@ -36,7 +36,7 @@ static const col_type *column_of(const adviser *a, const col_diagnosis *test) {
 static col_status name_column(const adviser *a, const col_type *column, const char **out) {
     col_buf text = {0};
     print_column_name(column, &text);
-    COL_TRY_ALLOC(*out = text_keep(a->arena, &text), a->err);
+    COL_TRY_ALLOC(*out = arena_take(a->arena, &text), a->err);
     return COL_OK;
 }
 
@@ -169,7 +169,7 @@ static col_status find_origin(const adviser *a, const col_syntax *syntax, const 
 static col_status set_where(adviser *a, const col_syntax *where) {
     col_buf text = {0};
     syntax_print(where, &text);
-    COL_TRY_ALLOC(a->report->fix->where = text_keep(a->arena, &text), a->err);
+    COL_TRY_ALLOC(a->report->fix->where = arena_take(a->arena, &text), a->err);
     return COL_OK;
 }
 

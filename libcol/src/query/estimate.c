@@ -155,7 +155,7 @@ static col_status gather_statistics(col_query *query, col_explanation *out, col_
     buf_puts(&text, "Some statistics are missing, so the estimates are rough. Run: ");
     print_analyze_statement(query->statement.path, lacking, basic.raw_bytes < 0 ? 0 : lacking_count,
                             &text);
-    return texts_add(&query->arena, &out->warnings, text_keep(&query->arena, &text), err);
+    return texts_add(&query->arena, &out->warnings, arena_take(&query->arena, &text), err);
 }
 
 col_status explain_estimates(col_query *query, col_explanation *out, col_amount *by_step,

@@ -10,7 +10,7 @@ col_status texts_add(col_arena *arena, col_texts *texts, const char *text, col_e
 const char *expr_text(col_arena *arena, const col_expr *expr) {
     col_buf text = {0};
     expr_print(expr, &text);
-    return text_keep(arena, &text);
+    return arena_take(arena, &text);
 }
 
 /* ---- Running the query, with its rows thrown away ---- */

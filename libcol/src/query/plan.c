@@ -58,7 +58,7 @@ static col_status set_field(planner *p, col_type *schema, size_t position, const
 static col_status name_of(planner *p, const col_syntax *syntax, const char **out) {
     col_buf text = {0};
     syntax_print(syntax, &text);
-    COL_TRY_ALLOC(*out = text_keep(p->arena, &text), p->err);
+    COL_TRY_ALLOC(*out = arena_take(p->arena, &text), p->err);
     return COL_OK;
 }
 

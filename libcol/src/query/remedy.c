@@ -174,7 +174,7 @@ col_status remedy_command(col_query *query, const col_survey *survey, const col_
     add_option(&text, "--sort-by", &value);
     add_layout(query->reader, survey, remedy, &text, &value);
     buf_free(&value);
-    COL_TRY_ALLOC(*command = text_keep(&query->arena, &text), err);
+    COL_TRY_ALLOC(*command = arena_take(&query->arena, &text), err);
     return COL_OK;
 }
 

@@ -1,7 +1,5 @@
 #include "query/rewrite.h"
 
-#include "expr/keep.h"
-
 static col_status copy_operands(col_arena *arena, const col_syntax *node, const col_syntax ***out,
                                 col_error *err) {
     ARENA_ARRAY(*out, arena, node->operand_count, err);
@@ -38,7 +36,7 @@ static col_status quote_operand(col_quoting *q, bool in_range, const col_syntax 
     if ((*operand)->kind != SYNTAX_LITERAL) return COL_OK;
     col_buf text = {0};
     syntax_print(*operand, &text);
-    const char *digits = text_keep(q->arena, &text);
+    const char *digits = arena_take(q->arena, &text);
     COL_TRY_ALLOC(digits, err);
     size_t length = strlen(digits), size = COL_MAX(length, q->width);
     if (strspn(digits, "0123456789") != length) return COL_OK;

@@ -10,8 +10,7 @@ static col_status name_column(col_arena *arena, const col_type *column, col_type
     if (!column->parent->parent) return COL_OK;
     col_buf path = {0};
     type_print_path(column, &path);
-    out->name = path.failed ? NULL : arena_copy(arena, path.data, path.size);
-    buf_free(&path);
+    out->name = arena_take(arena, &path);
     return out->name ? COL_OK : col_fail_memory(err);
 }
 

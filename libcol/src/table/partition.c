@@ -1,5 +1,7 @@
 #include "table/partition.h"
 
+#include "type/letters.h"
+
 #include <limits.h>
 
 static bool needs_escape(unsigned char c) {
@@ -53,12 +55,6 @@ col_status partition_path(const col_partition_value *values, size_t count, col_b
     }
     buf_free(&scratch);
     return status;
-}
-
-static int hex_digit(char c) {
-    if (c >= '0' && c <= '9') return c - '0';
-    int letter = (c | 0x20) - 'a';
-    return letter >= 0 && letter < 6 ? letter + 10 : -1;
 }
 
 /* As in Hive, '+' is itself, and so is a '%' without two hex digits. The result ends in a NUL. */

@@ -131,7 +131,8 @@ static col_status find_layout(sniffer *s, col_dialect dialect, layout *best, col
 /* In "1,5;2,5" the commas split no cells. */
 static bool has_only_decimal_commas(col_str head) {
     for (size_t i = 0; i + 1 < head.len; i++)
-        if (head.ptr[i] == ',' && !(i && is_digit(head.ptr[i - 1]) && is_digit(head.ptr[i + 1])))
+        if (head.ptr[i] == ',' &&
+            !(i && is_ascii_digit(head.ptr[i - 1]) && is_ascii_digit(head.ptr[i + 1])))
             return false;
     return true;
 }

@@ -60,7 +60,7 @@ static uint32_t add_number(col_evidence *e, const col_value_rules *rules, col_st
                            col_spelling *s) {
     const col_numeral *point = &s->numerals[POINT_MARKS], *comma = &s->numerals[COMMA_MARKS];
     bool by_point = numeral_scan(text, rules->marks[POINT_MARKS], &s->numerals[POINT_MARKS]);
-    bool may_have_marks = by_point || is_digit(text.ptr[text.len - 1]);
+    bool may_have_marks = by_point || is_ascii_digit(text.ptr[text.len - 1]);
     bool wants_comma = !rules->marks_given && !(by_point && (e->facts & FACT_NOT_COMMA));
     bool by_comma = wants_comma && may_have_marks &&
                     numeral_scan(text, rules->marks[COMMA_MARKS], &s->numerals[COMMA_MARKS]);

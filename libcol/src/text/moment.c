@@ -26,9 +26,9 @@ static bool take_word(scanner *s, const char *lower, size_t length) {
     return true;
 }
 
-static bool take_number(scanner *s, int least_digits, int most_digits, unsigned *out) {
+static bool take_digits(scanner *s, int least_digits, int most_digits, unsigned *out) {
     int count = 0;
-    for (*out = 0; count < most_digits && s->at < s->end && is_digit(*s->at); count++)
+    for (*out = 0; count < most_digits && s->at < s->end && is_ascii_digit(*s->at); count++)
         *out = *out * 10 + (unsigned)(*s->at++ - '0');
     return count >= least_digits;
 }
@@ -48,7 +48,7 @@ static bool take_month_name(scanner *s) {
 
 static bool take_fraction(scanner *s) {
     const char *first = s->at;
-    if (!take_number(s, 1, 9, &s->nanos)) return false;
+    if (!take_digits(s, 1, 9, &s->nanos)) return false;
     s->nanos *= (unsigned)powers_of_ten[9 - (s->at - first)];
     return true;
 }
@@ -64,28 +64,28 @@ static bool take_zone(scanner *s) {
     if (take(s, 'Z') || take_word(s, "utc", 3)) return true;
     bool west = take(s, '-');
     unsigned hours, minutes = 0;
-    if (!(west || take(s, '+')) || !take_number(s, 2, 2, &hours)) return false;
-    bool has_minutes = take(s, ':') || (s->at < s->end && is_digit(*s->at));
-    if (has_minutes && !take_number(s, 2, 2, &minutes)) return false;
+    if (!(west || take(s, '+')) || !take_digits(s, 2, 2, &hours)) return false;
+    bool has_minutes = take(s, ':') || (s->at < s->end && is_ascii_digit(*s->at));
+    if (has_minutes && !take_digits(s, 2, 2, &minutes)) return false;
     s->offset = (int)(hours * 3600 + minutes * 60) * (west ? -1 : 1);
     return hours <= 18 && minutes < 60;
 }
 
 static bool take_field(scanner *s, char letter, int least_digits) {
     switch (letter) {
-    case 'Y': return take_number(s, 4, 4, &s->year);
+    case 'Y': return take_digits(s, 4, 4, &s->year);
     case 'y':
-        if (!take_number(s, 2, 2, &s->year)) return false;
+        if (!take_digits(s, 2, 2, &s->year)) return false;
         s->year += s->year < 69 ? 2000 : 1900; /* As POSIX has it. */
         return true;
-    case 'm': return take_number(s, least_digits, 2, &s->month);
+    case 'm': return take_digits(s, least_digits, 2, &s->month);
     case 'b':
     case 'B': return take_month_name(s);
-    case 'd': return take_number(s, least_digits, 2, &s->day);
+    case 'd': return take_digits(s, least_digits, 2, &s->day);
     case 'H':
-    case 'I': return s->has_time = take_number(s, least_digits, 2, &s->hour);
-    case 'M': return take_number(s, 2, 2, &s->minute);
-    case 'S': return take_number(s, 2, 2, &s->second);
+    case 'I': return s->has_time = take_digits(s, least_digits, 2, &s->hour);
+    case 'M': return take_digits(s, 2, 2, &s->minute);
+    case 'S': return take_digits(s, 2, 2, &s->second);
     case 'f': return take_fraction(s);
     case 'p': return take_half_of_day(s);
     case 'z': return take_zone(s);
@@ -176,7 +176,7 @@ bool moment_scan(col_str text, const char *format, col_moment *out) {
     if (format && scan_as(text, format, false, out)) return true;
     if (text.len < sizeof "1/1/2024" - 1) return false;
     size_t digits = 0;
-    while (digits < 4 && is_digit(text.ptr[digits])) digits++;
+    while (digits < 4 && is_ascii_digit(text.ptr[digits])) digits++;
     for (size_t i = 0; i < COL_COUNT(spellings); i++) {
         bool needs_order = spellings[i].needs_order;
         if (spellings[i].mark != (digits ? text.ptr[digits] : 0)) continue;

@@ -32,7 +32,7 @@ static unsigned take_digits(scanner *s) {
     char *plain = n->plain + n->length;
     uint64_t digits = n->digits;
     unsigned significant = n->significant, zeros = s->zeros;
-    for (; at < end && is_digit(*at); at++) {
+    for (; at < end && is_ascii_digit(*at); at++) {
         *plain++ = *at;
         zeros++;
         if (*at == '0') continue;
@@ -93,7 +93,7 @@ static bool take_exponent(scanner *s, int *exponent) {
     emit(s, 'e');
     if (negative) emit(s, '-');
     const char *first = s->at;
-    for (; s->at < s->end && is_digit(*s->at); s->at++) {
+    for (; s->at < s->end && is_ascii_digit(*s->at); s->at++) {
         emit(s, *s->at);
         *exponent = COL_MIN(*exponent * 10 + (*s->at - '0'), LARGEST_EXPONENT);
     }
@@ -161,7 +161,7 @@ static bool has_same_digits(const char *text, const char *end, const col_numeral
     while (text < end && (*text < '1' || *text > '9')) text++;
     unsigned matched = 0;
     for (; text < end && *text != 'e'; text++) {
-        if (!is_digit(*text)) continue;
+        if (!is_ascii_digit(*text)) continue;
         if (matched < n->significant && *own == '.') own++;
         if (*text != (matched++ < n->significant ? *own++ : '0')) return false;
     }

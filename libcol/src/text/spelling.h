@@ -2,11 +2,8 @@
 #pragma once
 
 #include "kernel/digits.h"
+#include "type/letters.h"
 #include "type/value.h"
-
-static inline bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
 
 static inline col_str trim_spaces(col_str text) {
     while (text.len && text.ptr[text.len - 1] == ' ') text.len--;

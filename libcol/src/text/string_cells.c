@@ -29,11 +29,6 @@ static col_status set_null(const col_cells_job *j, col_vector *out, size_t row, 
     return COL_OK;
 }
 
-static int hex_digit(char c) {
-    if (is_digit(c)) return c - '0';
-    return (c | 0x20) >= 'a' && (c | 0x20) <= 'f' ? (c | 0x20) - 'a' + 10 : -1;
-}
-
 static bool decode_hex(col_str text, char *out) {
     for (size_t i = 0; i + 1 < text.len; i += 2) {
         int high = hex_digit(text.ptr[i]), low = hex_digit(text.ptr[i + 1]);

@@ -11,6 +11,12 @@ static inline bool is_ascii_letter(char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
+static inline int hex_digit(char c) { /* -1 if it is none. */
+    if (is_ascii_digit(c)) return c - '0';
+    int letter = (c | 0x20) - 'a';
+    return letter >= 0 && letter < 6 ? letter + 10 : -1;
+}
+
 static inline col_str take_bytes(col_str *text, size_t count) {
     col_str taken = {text->ptr, count};
     *text = (col_str){text->ptr + count, text->len - count};

@@ -1,8 +1,7 @@
-/* Lists and text that are built up bit by bit, and then live in an arena. */
+/* Lists that are built up item by item, in an arena. */
 #pragma once
 
 #include "base/arena.h"
-#include "base/buffer.h"
 
 /* An array with room for one more item: `items` itself, or a copy. It must have got all its `count`
  * items this way, starting from none. NULL when out of memory. */
@@ -16,6 +15,3 @@ COL_NODISCARD void *list_grow(col_arena *arena, void *items, size_t count, size_
         (items) = grown_;                                                                          \
         (items)[(count)++] = (item);                                                               \
     } while (0)
-
-/* Moves a buffer's text into the arena and frees the buffer. NULL if either ran out of memory. */
-const char *text_keep(col_arena *arena, col_buf *text);
