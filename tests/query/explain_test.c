@@ -103,6 +103,17 @@ static void explain_reads_no_data(void **state) {
                  COL_ECORRUPT, "damaged.orc");
 }
 
+static void the_types_of_a_text_under_a_megabyte_are_exact(void **state) {
+    (void)state;
+    col_buf text = {0};
+    buf_puts(&text, "a,b\n");
+    for (int row = 0; row < 50000; row++) buf_printf(&text, "%d,padding\n", row);
+    buf_puts(&text, "abc,x\n");
+    write_file("late.csv", text.data, text.size);
+    buf_free(&text);
+    assert_contains(query_text("EXPLAIN SELECT * FROM 'late.csv' WHERE a = 'abc'"), "a string");
+}
+
 static void a_shell_reads_quoted_words_back(void **state) {
     (void)state;
     static const char *const words[] = {"plain.orc", "",     "a b",    "it's",        "$(id) `id`",
@@ -120,9 +131,11 @@ static void a_shell_reads_quoted_words_back(void **state) {
 }
 
 int main(void) {
-    struct CMUnitTest tests[2 + COL_COUNT(explain_cases)] = {
-        cmocka_unit_test(explain_reads_no_data), cmocka_unit_test(a_shell_reads_quoted_words_back)};
-    size_t count = 2;
+    struct CMUnitTest tests[3 + COL_COUNT(explain_cases)] = {
+        cmocka_unit_test(explain_reads_no_data),
+        cmocka_unit_test(the_types_of_a_text_under_a_megabyte_are_exact),
+        cmocka_unit_test(a_shell_reads_quoted_words_back)};
+    size_t count = 3;
     ADD_CASES(tests, &count, explain_cases, check_explain);
     return cmocka_run_group_tests(tests, fixture_setup, NULL);
 }

@@ -149,6 +149,7 @@ static col_status load_text(col_load *load, const input_list *in, col_error *err
                                 .options = &in->text,
                                 .split_bytes = stripe_sized ? o->stripe_size
                                                             : COL_MIN(o->stripe_size, SMALL_SPLIT),
+                                .samples_briefly = true,
                                 .tapers = stripe_sized && !load->stripe_size_given,
                                 .scratch_directory = txn_scratch_directory(load->txn),
                                 .threads = o->threads,

@@ -117,7 +117,7 @@ static col_status survey_types(col_text *text, bool is_sample, col_error *err) {
 
 static uint64_t sample_size(const col_text *text) {
     uint64_t size = SAMPLE_BYTES;
-    if (text->input_count == 1 && text->inputs->is_seekable)
+    if (text->request.samples_briefly && text->input_count == 1 && text->inputs->is_seekable)
         size = COL_MIN(size, COL_MAX(text->total_bytes / SAMPLE_SHARE, SMALLEST_SAMPLE));
     return COL_MIN(size + text->column_count * SAMPLE_BYTES_PER_COLUMN, LARGEST_SAMPLE);
 }

@@ -14,6 +14,7 @@ typedef struct {              /* Everything it points to must outlive the col_te
     const col_type *table_schema;
     uint64_t split_bytes; /* Text in a split. Boundaries depend on the input alone. */
     bool tapers; /* A plain file ends in smaller splits, so that the threads finish together. */
+    bool samples_briefly; /* For a caller that reads on, and so finds any wrong guess out. */
     const char *scratch_directory; /* For spooling a pipe; may be NULL. */
     unsigned threads;              /* Resolved; for settling guesses. */
     const col_cancel *cancel;
