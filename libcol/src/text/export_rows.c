@@ -242,6 +242,7 @@ static size_t print_slice(const col_row_format *rows, const col_batch *batch, si
                           size_t end, col_row_scratch *scratch, col_buf *out) {
     size_t columns = batch->column_count;
     size_t most = COL_MIN(end - first, COL_MIN(SLICE_ROWS, SLICE_CELLS / (columns + 1) + 1));
+    if (scratch->slice_rows) most = COL_MIN(most, scratch->slice_rows);
     size_t *bounds = buf_reset(&scratch->bounds, columns * (most + 1) * sizeof *bounds);
     slice s = {first, most, separator_of(rows), &scratch->text, NULL};
     s.text->size = 0;
@@ -249,6 +250,7 @@ static size_t print_slice(const col_row_format *rows, const col_batch *batch, si
         s.bounds = bounds + c * (most + 1);
         print_column(&s, &batch->columns[c], rows->keys[c].children);
     }
+    if (s.count < most || scratch->slice_rows) scratch->slice_rows = 2 * s.count;
     out->failed |= !bounds || s.text->failed;
     char *to = out->failed ? NULL : buf_reserve(out, s.text->size + s.count * (columns + 1));
     if (!to) return s.count;

@@ -15,6 +15,7 @@ typedef struct { /* Immutable once made, so threads may share it. */
 
 typedef struct { /* One thread's. Starts zeroed. */
     col_buf text, bounds;
+    size_t slice_rows; /* After long cells cut a slice short: how many to try next. Or 0. */
 } col_row_scratch;
 
 COL_NODISCARD col_status row_format_init(col_row_format *rows, col_arena *arena,
