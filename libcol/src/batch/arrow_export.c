@@ -1,32 +1,9 @@
-#include "batch/arrow_export.h"
+#include "batch/arrow_packing.h"
 
 #include "kernel/delimit.h"
 #include "type/calendar.h"
-#include "type/utf8.h"
 
 enum { MOST_BUFFERS = 4 };
-enum { LONG_RUN = 64 }; /* Bytes of text that repay starting the vector loop. */
-/* A dictionary is walked, to make views or to check its text, once it has served a row for every so
- * many entries. Until then rows are taken singly, so a lookup neither walks it nor keeps it alive.
- */
-enum { ENTRIES_PER_ROW = 64 };
-
-typedef struct { /* What is kept about a string column's latest dictionary. */
-    uint64_t id, rows_served;
-    const col_blob *original; /* Only ever compared. */
-    bool walked;
-    bool is_utf8;   /* It was checked, and every entry passed. */
-    col_buf views;  /* Empty unless they were built. */
-    col_blob *copy; /* Of the entries, if the dictionary has no blob for the views to point into. */
-    size_t reach;
-} known_dictionary;
-
-typedef struct { /* The making of one parcel. */
-    col_arrow_exporter *exporter;
-    col_parcel *parcel;
-    size_t arrays, string_columns; /* So far. */
-} packing;
-
 /* ---- Arrays and their lifetime ---- */
 
 static void release_array(struct ArrowArray *array) {
@@ -37,12 +14,8 @@ static void release_array(struct ArrowArray *array) {
     if (atomic_fetch_sub(&parcel->references, 1) == 1) parcel_free(parcel);
 }
 
-static void *allocate(packing *p, size_t size) {
-    return parcel_alloc(&p->exporter->carver, p->parcel, size);
-}
-
-static col_status start_array(packing *p, size_t length, size_t child_count, struct ArrowArray *out,
-                              col_error *err) {
+static col_status start_array(col_packing *p, size_t length, size_t child_count,
+                              struct ArrowArray *out, col_error *err) {
     struct ArrowArray *children =
         allocate(p, child_count * sizeof *children + (child_count + MOST_BUFFERS) * sizeof(void *));
     COL_TRY_ALLOC(children, err);
@@ -57,30 +30,7 @@ static col_status start_array(packing *p, size_t length, size_t child_count, str
     return COL_OK;
 }
 
-static void add_buffer(struct ArrowArray *array, const void *buffer) {
-    array->buffers[array->n_buffers++] = buffer;
-}
-
-static void *new_buffer(packing *p, struct ArrowArray *array, size_t size) {
-    void *buffer = allocate(p, size);
-    add_buffer(array, buffer);
-    return buffer;
-}
-
-static col_status copy_buffer(packing *p, struct ArrowArray *array, const void *bytes, size_t size,
-                              col_error *err) {
-    void *buffer = new_buffer(p, array, size);
-    COL_TRY_ALLOC(buffer, err);
-    if (size) memcpy(buffer, bytes, size);
-    return COL_OK;
-}
-
-static size_t count_nulls(const packing *p, const col_vector *vector) {
-    if (!vector->validity) return 0;
-    return vector->length - p->exporter->kernels->count_ones(vector->validity, vector->length);
-}
-
-static col_status export_validity(packing *p, const col_vector *vector, struct ArrowArray *out,
+static col_status export_validity(col_packing *p, const col_vector *vector, struct ArrowArray *out,
                                   col_error *err) {
     out->null_count = (int64_t)count_nulls(p, vector);
     if (out->null_count)
@@ -89,15 +39,10 @@ static col_status export_validity(packing *p, const col_vector *vector, struct A
     return COL_OK;
 }
 
-/* exporter_add answers this by halving the batch, so the message is seen only for a single row. */
-static col_status fail_too_large(col_error *err) {
-    return col_fail(err, COL_ELIMIT, "one row holds more than an Arrow array's 2 GiB");
-}
-
 /* ---- Values of a fixed width ---- */
 
-static col_status export_timestamps(packing *p, const col_vector *vector, struct ArrowArray *out,
-                                    col_error *err) {
+static col_status export_timestamps(col_packing *p, const col_vector *vector,
+                                    struct ArrowArray *out, col_error *err) {
     static const char *const units[] = {"nanoseconds", "microseconds", "milliseconds", "seconds"};
     col_time_unit unit = (col_time_unit)p->exporter->style.layout.time_unit;
     int64_t per_second = ticks_per_second(unit);
@@ -120,15 +65,16 @@ static col_status export_timestamps(packing *p, const col_vector *vector, struct
     return COL_OK;
 }
 
-static col_status convert_buffer(packing *p, const col_vector *vector, col_slot_converter convert,
-                                 size_t bits, struct ArrowArray *out, col_error *err) {
+static col_status convert_buffer(col_packing *p, const col_vector *vector,
+                                 col_slot_converter convert, size_t bits, struct ArrowArray *out,
+                                 col_error *err) {
     void *buffer = new_buffer(p, out, div_ceil(vector->length * bits, 8));
     COL_TRY_ALLOC(buffer, err);
     convert(vector->values, vector->length, buffer);
     return COL_OK;
 }
 
-static col_status export_fixed(packing *p, const col_vector *vector, struct ArrowArray *out,
+static col_status export_fixed(col_packing *p, const col_vector *vector, struct ArrowArray *out,
                                col_error *err) {
     const col_arrow_kernels *k = p->exporter->kernels;
     const col_type *type = vector->type;
@@ -148,179 +94,19 @@ static col_status export_fixed(packing *p, const col_vector *vector, struct Arro
     }
 }
 
-/* ---- Strings ---- */
-
-static col_string_rows string_rows(const col_vector *vector) {
-    const col_vector *dictionary = vector->dictionary;
-    return (col_string_rows){dictionary ? dictionary->values : vector->values,
-                             dictionary ? vector->values : NULL, vector->validity, vector->length};
-}
-
-static bool run_is_utf8(const col_arrow_exporter *exporter, col_str run) {
-    return (run.len >= LONG_RUN && exporter->surely_utf8(run.ptr, run.len)) || utf8_is_valid(run);
-}
-
-/* Strings that lie end to end are checked as one, which holds if each starts a character. */
-static bool all_utf8(const col_arrow_exporter *exporter, const col_vector *vector) {
-    col_str run = {empty_string, 0};
-    for (size_t i = 0; i < vector->length; i++) {
-        col_str string = vector_string(vector, i);
-        if (!string.len || !vector_is_valid(vector, i)) continue;
-        if (utf8_is_continuation(*string.ptr)) return false;
-        if (string.ptr != run.ptr + run.len) {
-            if (!run_is_utf8(exporter, run)) return false;
-            run = (col_str){string.ptr, 0};
-        }
-        run.len += string.len;
-    }
-    return run_is_utf8(exporter, run);
-}
-
-static bool must_be_utf8(const col_arrow_exporter *exporter, const col_vector *vector) {
-    return exporter->style.check_utf8 && type_is_text(vector->type);
-}
-
-static col_status share_blob(packing *p, col_blob *blob, const char *start, struct ArrowArray *out,
-                             col_error *err) {
-    COL_TRY_ALLOC(parcel_keep_blob(&p->exporter->carver, p->parcel, blob), err);
-    add_buffer(out, start);
-    return COL_OK;
-}
-
-/* Adds a buffer with the strings end to end, and fills in where each one starts. */
-static col_status export_bytes(packing *p, const col_vector *vector, uint32_t *offsets,
-                               struct ArrowArray *out, col_error *err) {
-    const col_arrow_kernels *k = p->exporter->kernels;
-    col_string_rows rows = string_rows(vector);
-    const char *run;
-    uint64_t size = k->string_offsets(&rows, offsets, &run);
-    if (size > p->exporter->max_offset) return fail_too_large(err);
-    /* A blob that the consumer kept would cost its producer fresh pages, and more than a copy. */
-    if (run && vector->blob && p->exporter->carver.recycling &&
-        size >= vector->blob->capacity / 2) {
-        p->parcel->bytes += size;
-        return share_blob(p, vector->blob, run, out, err);
-    }
-    if (run) return copy_buffer(p, out, run, size, err);
-    char *bytes = new_buffer(p, out, size);
-    COL_TRY_ALLOC(bytes, err);
-    k->copy_strings(&rows, offsets, bytes);
-    return COL_OK;
-}
-
-static bool can_view(const col_arrow_exporter *exporter, const col_blob *blob) {
-    return blob && blob->capacity <= exporter->max_offset;
-}
-
-/* The dictionary's own is not retained between batches, or the next could not reuse its memory. */
-static col_blob *viewed_blob(const col_vector *dictionary, const known_dictionary *kept) {
-    return kept->copy ? kept->copy : dictionary->blob;
-}
-
-/* Leaves the views empty if the entries are too large for one buffer. */
-static col_status build_views(col_arrow_exporter *exporter, const col_vector *dictionary,
-                              known_dictionary *kept, col_error *err) {
-    const col_arrow_kernels *k = exporter->kernels;
-    col_string_rows entries = string_rows(dictionary);
-    uint32_t *offsets = NULL;
-    if (!can_view(exporter, dictionary->blob)) {
-        const char *run;
-        ARENA_ARRAY(offsets, &exporter->scratch, entries.count + 1, err);
-        uint64_t size = k->string_offsets(&entries, offsets, &run);
-        if (size > exporter->max_offset) return COL_OK;
-        COL_TRY_ALLOC(blob_renew(&kept->copy, size), err);
-        k->copy_strings(&entries, offsets, kept->copy->bytes);
-    }
-    col_view *views = buf_reset(&kept->views, entries.count * sizeof *views);
-    COL_TRY_ALLOC(views, err);
-    kept->reach = k->make_views(&entries, viewed_blob(dictionary, kept)->bytes, offsets, views);
-    return COL_OK;
-}
-
-/* Brings what is known about the next string column's dictionary up to date. It may have none. */
-static col_status learn_dictionary(packing *p, const col_vector *vector, known_dictionary **out,
-                                   col_error *err) {
-    col_arrow_exporter *exporter = p->exporter;
-    col_buf *all = &exporter->dictionaries;
-    size_t column = p->string_columns++;
-    if (column == BUF_COUNT(all, known_dictionary)) {
-        buf_append(all, &(known_dictionary){0}, sizeof(known_dictionary));
-        COL_TRY(buf_status(all, err));
-    }
-    known_dictionary *kept = *out = &BUF_ITEMS(all, known_dictionary)[column];
-    const col_vector *dictionary = vector->dictionary;
-    if (!dictionary || !kept->id || dictionary->dictionary_id != kept->id ||
-        dictionary->blob != kept->original) {
-        blob_release(kept->copy);
-        *kept = (known_dictionary){.views = kept->views};
-        kept->views.size = 0;
-        if (!dictionary) return COL_OK;
-        kept->id = dictionary->dictionary_id;
-        kept->original = dictionary->blob;
-    }
-    kept->rows_served += vector->length;
-    if (kept->walked || kept->rows_served * (kept->id ? ENTRIES_PER_ROW : 1) < dictionary->length)
-        return COL_OK;
-    if (exporter->style.layout.string_views) COL_TRY(build_views(exporter, dictionary, kept, err));
-    kept->is_utf8 = must_be_utf8(exporter, vector) && all_utf8(exporter, dictionary);
-    kept->walked = true;
-    return COL_OK;
-}
-
-static col_status export_views(packing *p, const col_vector *vector, const known_dictionary *kept,
-                               struct ArrowArray *out, col_error *err) {
-    const col_arrow_kernels *k = p->exporter->kernels;
-    col_string_rows rows = string_rows(vector);
-    col_view *views = new_buffer(p, out, rows.count * sizeof *views);
-    COL_TRY_ALLOC(views, err);
-    size_t reach;
-    if (kept->views.size) {
-        k->gather_views(BUF_ITEMS(&kept->views, col_view), rows.codes, rows.count, views);
-        reach = kept->reach;
-        col_blob *blob = viewed_blob(vector->dictionary, kept);
-        COL_TRY(share_blob(p, blob, blob->bytes, out, err));
-    } else if (!rows.codes && can_view(p->exporter, vector->blob)) {
-        reach = k->make_views(&rows, vector->blob->bytes, NULL, views);
-        p->parcel->bytes += reach;
-        if (reach)
-            COL_TRY(share_blob(p, vector->blob, vector->blob->bytes, out, err));
-        else
-            add_buffer(out, empty_string);
-    } else {
-        uint32_t *offsets;
-        ARENA_ARRAY(offsets, &p->exporter->scratch, rows.count + 1, err);
-        COL_TRY(export_bytes(p, vector, offsets, out, err));
-        reach = k->make_views(&rows, NULL, offsets, views);
-    }
-    int64_t buffer_size = (int64_t)reach;
-    return copy_buffer(p, out, &buffer_size, sizeof buffer_size, err);
-}
-
-static col_status export_strings(packing *p, const col_vector *vector, struct ArrowArray *out,
-                                 col_error *err) {
-    known_dictionary *kept;
-    COL_TRY(learn_dictionary(p, vector, &kept, err));
-    if (must_be_utf8(p->exporter, vector) && !kept->is_utf8 && !all_utf8(p->exporter, vector))
-        return col_fail(err, COL_EDATA, "a string is not valid UTF-8");
-    if (p->exporter->style.layout.string_views) return export_views(p, vector, kept, out, err);
-    uint32_t *offsets = new_buffer(p, out, (vector->length + 1) * sizeof *offsets);
-    COL_TRY_ALLOC(offsets, err);
-    return export_bytes(p, vector, offsets, out, err);
-}
-
 /* ---- Nested values ---- */
 
-static col_status export_vector(packing *p, const col_vector *vector, struct ArrowArray *out,
+static col_status export_vector(col_packing *p, const col_vector *vector, struct ArrowArray *out,
                                 col_error *err);
 
-static col_status export_children(packing *p, const col_vector *vector, struct ArrowArray *out,
+static col_status export_children(col_packing *p, const col_vector *vector, struct ArrowArray *out,
                                   col_error *err) {
     for (int64_t i = 0; i < out->n_children; i++)
         COL_TRY(export_vector(p, &vector->children[i], out->children[i], err));
     return COL_OK;
 }
 
-static col_status export_list(packing *p, const col_vector *vector, struct ArrowArray *out,
+static col_status export_list(col_packing *p, const col_vector *vector, struct ArrowArray *out,
                               col_error *err) {
     static const uint32_t no_rows = 0;
     size_t items = vector->children[0].length;
@@ -341,7 +127,7 @@ static col_status export_list(packing *p, const col_vector *vector, struct Arrow
 }
 
 /* Arrow's unions have no nulls of their own, so ours become nulls of the first child. */
-static col_status export_union(packing *p, const col_vector *vector, struct ArrowArray *out,
+static col_status export_union(col_packing *p, const col_vector *vector, struct ArrowArray *out,
                                col_error *err) {
     const uint8_t *tags = vector->values;
     uint8_t *ids = new_buffer(p, out, vector->length);
@@ -350,7 +136,7 @@ static col_status export_union(packing *p, const col_vector *vector, struct Arro
     return export_children(p, vector, out, err);
 }
 
-static col_status export_vector(packing *p, const col_vector *vector, struct ArrowArray *out,
+static col_status export_vector(col_packing *p, const col_vector *vector, struct ArrowArray *out,
                                 col_error *err) {
     const col_type *type = vector->type;
     COL_TRY(
@@ -367,7 +153,7 @@ static col_status export_vector(packing *p, const col_vector *vector, struct Arr
 
 /* ---- Batches ---- */
 
-static col_status export_batch(packing *p, const col_batch *batch, col_error *err) {
+static col_status export_batch(col_packing *p, const col_batch *batch, col_error *err) {
     struct ArrowArray *out = &p->parcel->array;
     COL_TRY(start_array(p, batch->rows, batch->column_count, out, err));
     add_buffer(out, NULL);
@@ -380,7 +166,7 @@ static col_status export_batch(packing *p, const col_batch *batch, col_error *er
 
 static col_status add_halving(col_arrow_exporter *exporter, const col_batch *batch,
                               col_parcel_queue *queue, col_error *err) {
-    packing p = {.exporter = exporter, .parcel = parcel_new(&exporter->carver)};
+    col_packing p = {.exporter = exporter, .parcel = parcel_new(&exporter->carver)};
     COL_TRY_ALLOC(p.parcel, err);
     col_status status = export_batch(&p, batch, err);
     if (status == COL_OK)
@@ -408,18 +194,14 @@ col_arrow_exporter exporter_make(const col_type *schema, col_arrow_style style,
     return (col_arrow_exporter){.schema = schema,
                                 .style = style,
                                 .kernels = arrow_kernels(cpu_best()),
+                                .slots = slot_kernels(cpu_best()),
                                 .surely_utf8 = delimit_kernels(cpu_best())->surely_utf8,
                                 .max_offset = INT32_MAX,
                                 .carver.pool = pool};
 }
 
 void exporter_free(col_arrow_exporter *exporter) {
-    known_dictionary *kept = BUF_ITEMS(&exporter->dictionaries, known_dictionary);
-    for (size_t i = 0; i < BUF_COUNT(&exporter->dictionaries, known_dictionary); i++) {
-        buf_free(&kept[i].views);
-        blob_release(kept[i].copy);
-    }
-    buf_free(&exporter->dictionaries);
+    export_strings_free(exporter);
     arena_free(&exporter->scratch);
     carver_free(&exporter->carver);
 }
@@ -431,23 +213,4 @@ void arrow_truncate(struct ArrowArray *array, const col_type *type, int64_t rows
     if (type->form == FORM_LIST) return; /* Spare items are allowed. */
     for (int64_t i = 0; i < array->n_children; i++)
         arrow_truncate(array->children[i], &type->children[i], rows);
-}
-
-void parcels_push(col_parcel_queue *queue, col_parcel *parcel) {
-    parcel->next = NULL;
-    *(queue->first ? &queue->last->next : &queue->first) = parcel;
-    queue->last = parcel;
-    queue->bytes += parcel->bytes;
-}
-
-col_parcel *parcels_pop(col_parcel_queue *queue) {
-    col_parcel *parcel = queue->first;
-    if (!parcel) return NULL;
-    queue->first = parcel->next;
-    queue->bytes -= parcel->bytes;
-    return parcel;
-}
-
-void parcels_free(col_parcel_queue *queue) {
-    for (col_parcel *parcel; (parcel = parcels_pop(queue));) parcel_free(parcel);
 }

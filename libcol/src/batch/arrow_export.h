@@ -4,20 +4,13 @@
 #include "batch/arrow.h"
 #include "batch/arrow_memory.h"
 #include "kernel/arrow.h"
-
-typedef struct { /* Starts zeroed. */
-    col_parcel *first, *last;
-    size_t bytes;
-} col_parcel_queue;
-
-void parcels_push(col_parcel_queue *queue, col_parcel *parcel);
-col_parcel *parcels_pop(col_parcel_queue *queue); /* NULL when it is empty. */
-void parcels_free(col_parcel_queue *queue);
+#include "kernel/slots.h"
 
 typedef struct { /* One for each thread. */
     const col_type *schema;
     col_arrow_style style;
     const col_arrow_kernels *kernels;
+    const col_slot_kernels *slots;
     bool (*surely_utf8)(const char *text, size_t size);
     uint32_t max_offset; /* The most bytes of strings, or items of lists, in one array. */
     col_carver carver;

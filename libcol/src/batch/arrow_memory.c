@@ -147,3 +147,22 @@ void slab_pool_free(col_slab_pool *pool) {
     for (col_slab *slab; (slab = pool->newest); slab_release(slab)) pool->newest = slab->older;
     pthread_mutex_destroy(&pool->lock);
 }
+
+void parcels_push(col_parcel_queue *queue, col_parcel *parcel) {
+    parcel->next = NULL;
+    *(queue->first ? &queue->last->next : &queue->first) = parcel;
+    queue->last = parcel;
+    queue->bytes += parcel->bytes;
+}
+
+col_parcel *parcels_pop(col_parcel_queue *queue) {
+    col_parcel *parcel = queue->first;
+    if (!parcel) return NULL;
+    queue->first = parcel->next;
+    queue->bytes -= parcel->bytes;
+    return parcel;
+}
+
+void parcels_free(col_parcel_queue *queue) {
+    for (col_parcel *parcel; (parcel = parcels_pop(queue));) parcel_free(parcel);
+}

@@ -48,3 +48,12 @@ COL_NODISCARD void *parcel_alloc(col_carver *carver, col_parcel *parcel, size_t 
 COL_NODISCARD bool parcel_keep_blob(col_carver *carver, col_parcel *parcel, col_blob *blob);
 
 void parcel_free(col_parcel *parcel); /* In any thread, even after the pool is gone. */
+
+typedef struct { /* Starts zeroed. */
+    col_parcel *first, *last;
+    size_t bytes;
+} col_parcel_queue;
+
+void parcels_push(col_parcel_queue *queue, col_parcel *parcel);
+col_parcel *parcels_pop(col_parcel_queue *queue); /* NULL when it is empty. */
+void parcels_free(col_parcel_queue *queue);

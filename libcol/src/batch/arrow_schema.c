@@ -52,10 +52,9 @@ static const char *type_metadata(col_arena *arena, const col_type *type) {
     buf_append(&pairs, &length, sizeof length);
     size_t start = pairs.size;
     type_print(type, &pairs);
-    char *metadata = pairs.failed ? NULL : arena_copy(arena, pairs.data, pairs.size);
     length = (int32_t)(pairs.size - start);
+    char *metadata = arena_take(arena, &pairs);
     if (metadata) memcpy(metadata + start - sizeof length, &length, sizeof length);
-    buf_free(&pairs);
     return metadata;
 }
 

@@ -188,7 +188,6 @@ static void gather_views(const col_view *restrict views, const uint32_t *restric
 }
 
 KERNEL_TABLE(arrow_kernels) = {
-    .count_ones = bitmap_count,
     .to_bits = to_bits,
     .to_int8 = to_int8,
     .to_int16 = to_int16,

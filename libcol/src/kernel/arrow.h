@@ -20,7 +20,6 @@ typedef struct { /* Arrow's view. A string of up to VIEW_INLINE bytes starts at 
 enum { VIEW_INLINE = 12 };
 
 typedef struct {
-    size_t (*count_ones)(const uint64_t *bitmap, size_t bits); /* Baseline x86 has no POPCNT. */
     col_slot_converter to_bits, to_int8, to_int16, to_int32, to_int128, to_float;
     /* Timestamps as ticks since 1970. False if one may be out of range; its result is garbage. */
     bool (*to_ticks)(const col_i128 *timestamps, size_t count, int64_t per_second, int64_t *out);

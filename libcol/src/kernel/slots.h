@@ -4,7 +4,7 @@
 #include "kernel/cpu.h"
 
 typedef struct {
-    size_t (*count_ones)(const uint64_t *bitmap, size_t bits);
+    size_t (*count_ones)(const uint64_t *bitmap, size_t bits); /* Baseline x86 has no POPCNT. */
     /* Moves the first values out to the rows whose bit is set, and fills the others with `null`.
      * `width` is 1, 4, 8 or 16. */
     void (*spread)(void *slots, size_t width, const void *null, size_t value_count,
