@@ -324,6 +324,27 @@ static void views_share_a_blob_and_keep_it(void **state) {
     array.release(&array);
 }
 
+static void a_few_views_do_not_keep_a_large_blob(void **state) {
+    (void)state;
+    const col_type *schema = schema_of("s:string");
+    col_blob *blob = NULL;
+    if (!blob_renew(&blob, 1 << 16)) abort();
+    col_str strings[8] = {{memcpy(blob->bytes, letters, sizeof letters), 20}};
+    col_vector column = {schema->children, 1, .values = strings, .blob = blob};
+    struct ArrowArrayStream stream =
+        stream_of(schema, &(col_batch){1, 1, &column}, 1,
+                  (col_stream_options){.style.layout.string_views = 1});
+    struct ArrowArray array;
+    assert_int_equal(stream.get_next(&stream, &array), 0);
+    stream.release(&stream);
+    assert_int_equal(atomic_load(&blob->references), 1);
+    blob_release(blob);
+    const void **buffers = array.children[0]->buffers;
+    assert_memory_equal((const char *)buffers[2] + ((const col_view *)buffers[1])->offset, letters,
+                        20);
+    array.release(&array);
+}
+
 static void every_cpu_makes_the_same_views(void **state) {
     (void)state;
     enum { ROWS = 201 };
@@ -402,7 +423,7 @@ static void a_null_map_key_is_refused(void **state) {
 
 #define TEST(function) cmocka_unit_test_teardown(function, reset_arena)
 int main(void) {
-    struct CMUnitTest tests[10 + COL_COUNT(layout_cases)] = {
+    struct CMUnitTest tests[11 + COL_COUNT(layout_cases)] = {
         TEST(rows_and_splits_do_not_depend_on_the_batches),
         TEST(a_limit_cuts_a_batch),
         TEST(children_outlive_their_batch_and_stream),
@@ -410,11 +431,12 @@ int main(void) {
         TEST(a_stream_can_be_canceled),
         TEST(large_batches_are_split),
         TEST(views_share_a_blob_and_keep_it),
+        TEST(a_few_views_do_not_keep_a_large_blob),
         TEST(every_cpu_makes_the_same_views),
         TEST(only_the_strings_returned_must_be_utf8),
         TEST(a_null_map_key_is_refused),
     };
-    size_t count = 10;
+    size_t count = 11;
     ADD_CASES(tests, &count, layout_cases, check_layout);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -30,7 +30,7 @@ static const char dated[] = "a,k,dt\n1,x,2024-01-01\n";
 /* The steps run in a folder of their own. Only the last may fail. */
 static const struct guard_case {
     const char *name;
-    step steps[4];
+    step steps[5];
     col_status status;
     const char *message;
     const char *rows, *files; /* Of "t" afterwards; either may be NULL. */
@@ -91,6 +91,23 @@ static const struct guard_case {
      {{one, "a.orc"}, {"id\n1\n", "b.orc"}, {one, ".", REPLACE}},
      COL_EEXIST,
      "a.orc has other columns"},
+    {"overwriting a partition's folder that holds another file",
+     {{one, "k=x", .write = {.mode = COL_APPEND, .select = "a"}},
+      {"id\n1\n", "k=x/b.orc"},
+      {"a\n2\n", "k=x", OVERWRITE}},
+     COL_EEXIST,
+     "b.orc has other columns"},
+    {"overwriting a name that only starts as Spark's do",
+     {{"id\n1\n", "part-numbers.orc"}, {one, ".", OVERWRITE}},
+     COL_EEXIST,
+     "part-numbers.orc has other columns"},
+    {"overwriting Hive's files with other columns",
+     {{one, "t", APPEND},
+      {"a\n1\n", "t/000000_0"},
+      {"id\n1\n", "t/000000_0_copy_1"},
+      {two, "t", OVERWRITE}},
+     .rows = two,
+     .files = "* "},
     {"replacing a folder of tables",
      {{one, "t", APPEND}, {one, "backup", APPEND}, {two, ".", REPLACE}},
      COL_EEXIST,
@@ -216,6 +233,17 @@ static void conflicting_files_are_not_overwritten(void **state) {
     assert_string_equal(rows_of("t"), one);
 }
 
+static void rewriting_a_linked_file_keeps_the_others(void **state) {
+    (void)state;
+    assert_ok(run((step){one, "t", APPEND}, &err));
+    assert_ok(run((step){"a,k\n2,y\n", "elsewhere.orc"}, &err));
+    assert_int_equal(symlink("../elsewhere.orc", "t/x.orc"), 0);
+    assert_ok(run((step){"t/x.orc", "t", OVERWRITE}, &err));
+    assert_string_equal(rows_of("t"), two);
+    assert_string_equal(files_below("t"), "* * ");
+    assert_string_equal(rows_of("elsewhere.orc"), "a,k\n2,y\n");
+}
+
 static void threads_fit_the_memory(void **state) {
     (void)state;
     static const struct {
@@ -241,12 +269,13 @@ static void threads_fit_the_memory(void **state) {
 }
 
 int main(void) {
-    struct CMUnitTest tests[3 + COL_COUNT(cases)] = {
+    struct CMUnitTest tests[4 + COL_COUNT(cases)] = {
         cmocka_unit_test_setup(names_that_are_equal_as_numbers_stay_apart, enter_fresh_folder),
         cmocka_unit_test_setup(conflicting_files_are_not_overwritten, enter_fresh_folder),
+        cmocka_unit_test_setup(rewriting_a_linked_file_keeps_the_others, enter_fresh_folder),
         cmocka_unit_test(threads_fit_the_memory),
     };
-    size_t count = 3;
+    size_t count = 4;
     ADD_CASES(tests, &count, cases, check_guard);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,7 +3,8 @@
 
 #include "type/utf8.h"
 
-enum { LONG_RUN = 64 }; /* Bytes of text that repay starting the vector loop. */
+enum { ROOMY_ROW = 256 }; /* Bytes that a row may keep alive, however short it is. */
+enum { LONG_RUN = 64 };   /* Bytes of text that repay starting the vector loop. */
 /* A dictionary is walked, to make views or to check its text, once it has served a row for every so
  * many entries. Until then rows are taken singly, so a lookup does not keep it alive. */
 enum { ENTRIES_PER_ROW = 64 };
@@ -80,6 +81,12 @@ static bool can_view(const col_arrow_exporter *exporter, const col_blob *blob) {
     return blob && blob->capacity <= exporter->max_offset;
 }
 
+/* The few rows that passed a filter must not keep all the others alive. */
+static bool fills_its_blob(const col_vector *vector) {
+    size_t capacity = vector->blob->capacity;
+    return capacity <= vector->length * ROOMY_ROW || capacity <= vector_bytes(vector) * 8;
+}
+
 /* The dictionary's own is not retained between batches, or the next could not reuse its memory. */
 static col_blob *viewed_blob(const col_vector *dictionary, const known_dictionary *kept) {
     return kept->copy ? kept->copy : dictionary->blob;
@@ -111,10 +118,9 @@ static col_status learn_dictionary(col_packing *p, const col_vector *vector, kno
     col_arrow_exporter *exporter = p->exporter;
     col_buf *all = &exporter->dictionaries;
     size_t column = p->string_columns++;
-    if (column == BUF_COUNT(all, known_dictionary)) {
+    if (column == BUF_COUNT(all, known_dictionary))
         buf_append(all, &(known_dictionary){0}, sizeof(known_dictionary));
-        COL_TRY(buf_status(all, err));
-    }
+    COL_TRY_ALLOC(all->data && !all->failed, err);
     known_dictionary *kept = *out = &BUF_ITEMS(all, known_dictionary)[column];
     const col_vector *dictionary = vector->dictionary;
     if (!dictionary || !kept->id || dictionary->dictionary_id != kept->id ||
@@ -148,7 +154,7 @@ static col_status export_views(col_packing *p, const col_vector *vector,
         reach = kept->reach;
         col_blob *blob = viewed_blob(vector->dictionary, kept);
         COL_TRY(share_blob(p, blob, blob->bytes, out, err));
-    } else if (!rows.codes && can_view(p->exporter, vector->blob)) {
+    } else if (!rows.codes && can_view(p->exporter, vector->blob) && fills_its_blob(vector)) {
         reach = k->make_views(&rows, vector->blob->bytes, NULL, views);
         p->parcel->bytes += reach;
         if (reach)

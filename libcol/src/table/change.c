@@ -76,6 +76,17 @@ static col_status note_read(planner *p, const char *resolved, col_error *err) {
     return paths_add(&p->read, name, err);
 }
 
+/* A link that lies in the table is one of its files, wherever it leads. */
+static col_status note_file_read(planner *p, const char *path, col_error *err) {
+    const char *folder = path_parent(p->arena, path);
+    COL_TRY_ALLOC(folder, err);
+    COL_TRY(path_resolve(p->arena, folder, &folder, err));
+    if (path_below(folder, p->txn->target))
+        return note_read(p, path_join(p->arena, folder, path_name(path)), err);
+    COL_TRY(path_resolve(p->arena, path, &path, err));
+    return note_read(p, path, err);
+}
+
 static col_status list_files_read(planner *p, const col_reader *source, col_error *err) {
     if (source->table) {
         for (size_t i = 0; i < listing_count(listing_of(source)); i++) {
@@ -83,9 +94,7 @@ static col_status list_files_read(planner *p, const col_reader *source, col_erro
             COL_TRY(note_read(p, path_join(p->arena, entry->base, entry->name), err));
         }
     } else if (source->file_count && source->files[0].file->identity.inode) {
-        const char *resolved;
-        COL_TRY(path_resolve(p->arena, source->files[0].file->path, &resolved, err));
-        COL_TRY(note_read(p, resolved, err));
+        COL_TRY(note_file_read(p, source->files[0].file->path, err));
     }
     const col_reader *existing = p->txn->existing;
     for (size_t i = 0; existing && i < listing_count(listing_of(existing)); i++)
@@ -138,7 +147,8 @@ static col_status check_keys_were_read(const planner *p, const col_reader *sourc
                 !is_staged_key(p->txn, keys[k].column))
                 return col_fail(err, COL_EINVAL,
                                 "the column \"%s\" would be lost, since the input names only what "
-                                "is inside its folder; name the table itself as the input",
+                                "is inside its folder; name the table itself as the input, or "
+                                "the partition's folder as the output",
                                 keys[k].column);
     }
     return COL_OK;

@@ -4,6 +4,7 @@
 #include "table/names.h"
 #include "table/partition.h"
 #include "table/table.h"
+#include "type/letters.h"
 
 static const char more_than_a_table[] = "will not replace a directory that holds more than a table";
 
@@ -74,18 +75,29 @@ static bool same_names(const col_type *a, const col_type *b) {
     return true;
 }
 
+/* Ours, Spark's and Arrow's; or Hive's, such as 000001_0_copy_2. */
+static bool has_engines_name(const char *name) {
+    if (has_prefix(name, "part-")) return has_prefix(name, DATA_PREFIX) || is_ascii_digit(name[5]);
+    return strspn(name, "0123456789") == 6 && name[6] == '_' && is_ascii_digit(name[7]);
+}
+
+static col_status guard_folder(const col_txn *txn, col_str folder, col_error *err) {
+    bool belongs = is_partition_name(folder) || has_prefix(folder.ptr, "HIVE_UNION_SUBDIR_") ||
+                   is_partition_name(str_from(path_name(txn->target)));
+    return belongs ? COL_OK : fail_plain_folder(folder, err);
+}
+
 col_status guard_file(const col_txn *txn, const col_entry *entry, const col_type *schema,
                       col_error *err) {
     col_str top = {entry->name, strcspn(entry->name, "/")};
-    bool in_folder = entry->name[top.len] == '/';
-    if (entry->kind != ENTRY_DATA || is_partition_name(str_from(path_name(txn->target))))
-        return COL_OK;
-    if (in_folder) return is_partition_name(top) ? COL_OK : fail_plain_folder(top, err);
-    if (has_prefix(entry->name, "part-")) return COL_OK; /* Ours, Spark's or Arrow's. */
+    if (entry->kind != ENTRY_DATA) return COL_OK;
+    if (entry->name[top.len] == '/') return guard_folder(txn, top, err);
+    if (has_engines_name(entry->name)) return COL_OK;
 
     col_file *file = NULL;
     col_status status = entry_open(entry, DEFAULT_READ_MEMORY, false, &file, err);
-    bool belongs = status == COL_OK && same_names(file->schema, schema);
+    bool belongs =
+        status == COL_OK && (!file->schema->child_count || same_names(file->schema, schema));
     file_close(file);
     if (belongs || (status != COL_OK && !is_files_fault(status))) return status;
     return col_fail(err, COL_EEXIST,
