@@ -23,17 +23,28 @@ static size_t mark_offset(size_t mark) {
     return COL_MIN(mark * mark * 1500, SIZE); /* The last two are at the very end. */
 }
 
-static sample *write_sample(col_codec codec) {
+/* Hands the stream in `step` bytes at a time. */
+static sample *write_in_steps(col_codec codec, size_t step) {
     sample *s = calloc(1, sizeof *s);
     uint64_t seed = 3;
     for (size_t i = 0; i < SIZE; i++) /* It compresses, but for a stretch in the middle. */
         s->plain[i] = (uint8_t)(i / 20000 == 3 ? random_next(&seed) : i / 50);
     for (size_t i = 0; i < MARKS; i++) s->marks[i].offset = mark_offset(i);
     col_chunker chunker = {{codec, 0, NULL}, checksum_kernels(cpu_best()), 1 << 14};
-    assert_ok(chunker_write(&chunker, CONTENT_NUMBERS, (col_str){(char *)s->plain, SIZE}, s->marks,
-                            MARKS, &s->stored, &s->table, &err));
+    col_chunking stream = {CONTENT_NUMBERS, s->marks, 0, &s->stored, &s->table};
+    for (size_t end = 0; end < SIZE;) {
+        end = COL_MIN(end + step, SIZE);
+        while (stream.mark_count < MARKS && mark_offset(stream.mark_count) <= end)
+            stream.mark_count++;
+        col_str rest = {(char *)s->plain + stream.plain_size, end - stream.plain_size};
+        assert_ok(chunker_feed(&chunker, &stream, rest, end == SIZE, &err));
+    }
     compressor_free(&chunker.compressor);
     return s;
+}
+
+static sample *write_sample(col_codec codec) {
+    return write_in_steps(codec, SIZE);
 }
 
 static void free_sample(sample *s) {
@@ -72,6 +83,12 @@ static void check_codec(void **state) {
     sample *s = write_sample(codec);
     assert_true(s->marks[MARKS - 1].offset < s->stored.size); /* Java fails on the very end. */
     if (codec != CODEC_NONE) assert_true(s->stored.size < SIZE * 3 / 4);
+    for (size_t step = 512; step < SIZE; step *= 5) {
+        sample *stepped = write_in_steps(codec, step);
+        assert_true(str_equal(buf_str(&stepped->stored), buf_str(&s->stored)));
+        assert_memory_equal(stepped->marks, s->marks, sizeof s->marks);
+        free_sample(stepped);
+    }
     memory_stream m;
     for (int with_table = 0; with_table < 2; with_table++) {
         memory_stream_open(&m, s->stored.data, s->stored.size, codec,
@@ -92,8 +109,7 @@ static void the_header_of_an_original_chunk_is_as_specified(void **state) {
     (void)state;
     col_buf out = {0};
     col_chunker chunker = {{CODEC_SNAPPY, 0, NULL}, checksum_kernels(cpu_best()), 1 << 14};
-    assert_ok(
-        chunker_write(&chunker, CONTENT_NUMBERS, str_from("abcde"), NULL, 0, &out, NULL, &err));
+    assert_ok(chunker_write(&chunker, str_from("abcde"), &out, &err));
     assert_true(str_equal(buf_str(&out), (col_str){"\x0b\x00\x00"
                                                    "abcde",
                                                    8}));

@@ -20,8 +20,9 @@ static unsigned rest_after(col_content content, size_t saving, size_t least) {
     return content != CONTENT_NUMBERS && saving < least - least / 8 ? LONG_REST : SHORT_REST;
 }
 
-static col_status write_chunk(col_chunker *chunker, col_content content, const uint8_t *plain,
-                              size_t size, unsigned *resting, col_buf *out, col_error *err) {
+static col_status write_chunk(col_chunker *chunker, col_chunking *s, const uint8_t *plain,
+                              size_t size, col_error *err) {
+    col_buf *out = s->out;
     col_codec codec = chunker->compressor.codec;
     if (codec == CODEC_NONE) {
         buf_append(out, plain, size);
@@ -30,14 +31,14 @@ static col_status write_chunk(col_chunker *chunker, col_content content, const u
     uint8_t *chunk = buf_reserve(out, CHUNK_HEADER + compress_bound(size));
     COL_TRY_ALLOC(chunk, err);
     size_t packed = size;
-    if (*resting) {
-        --*resting;
+    if (s->resting) {
+        s->resting--;
     } else {
         COL_TRY(
             compress_block(&chunker->compressor, plain, size, chunk + CHUNK_HEADER, &packed, err));
-        size_t saving = size - COL_MIN(packed, size), least = least_saving(codec, content, size);
+        size_t saving = size - COL_MIN(packed, size), least = least_saving(codec, s->content, size);
         if (saving <= least) {
-            *resting = rest_after(content, saving, least);
+            s->resting = rest_after(s->content, saving, least);
             packed = size;
         }
     }
@@ -48,42 +49,47 @@ static col_status write_chunk(col_chunker *chunker, col_content content, const u
     return COL_OK;
 }
 
-static size_t chunk_end(size_t longest, size_t start, size_t size, const col_mark *marks,
-                        size_t first_mark, size_t mark_count) {
-    size_t end = COL_MIN(size, start + longest);
-    for (size_t i = first_mark; i < mark_count && marks[i].offset < end; i++)
-        if (marks[i].offset >= start + COL_MAX(SMALLEST_CUT, longest / 8)) return marks[i].offset;
-    return end;
+static size_t next_chunk_size(const col_chunking *s, size_t longest, size_t left) {
+    size_t size = COL_MIN(left, longest);
+    for (size_t i = s->marks_placed; i < s->mark_count; i++) {
+        uint64_t distance = s->marks[i].offset - s->plain_size;
+        if (distance >= size) break;
+        if (distance >= COL_MAX(SMALLEST_CUT, longest / 8)) return distance;
+    }
+    return size;
 }
 
-col_status chunker_write(col_chunker *chunker, col_content content, col_str plain, col_mark *marks,
-                         size_t mark_count, col_buf *out, col_buf *table, col_error *err) {
-    bool compressed = chunker->compressor.codec != CODEC_NONE;
-    size_t stream_start = out->size, placed = 0;
+static void place_marks(col_chunking *s, size_t size, bool is_last, bool compressed) {
+    for (uint64_t end = s->plain_size + size; s->marks_placed < s->mark_count; s->marks_placed++) {
+        col_mark *mark = &s->marks[s->marks_placed];
+        if (mark->offset >= end && !is_last) break;
+        /* Java and Trino fail on a position at the very end, which trailing groups without values
+         * would get. Nothing is read from there, so any place close by will do. */
+        if (mark->offset == end) mark->offset = compressed ? s->plain_size : end - 1;
+        if (!compressed) continue;
+        mark->within = (uint32_t)(mark->offset - s->plain_size);
+        mark->offset = s->stored_size;
+    }
+}
+
+col_status chunker_feed(col_chunker *chunker, col_chunking *s, col_str plain, bool ends,
+                        col_error *err) {
     /* A lookup wants entries from all over a large dictionary, and pays a chunk for each. */
     bool is_scattered =
-        content == CONTENT_DICTIONARY && plain.len / chunker->block_size >= LARGE_DICTIONARY;
+        s->content == CONTENT_DICTIONARY && plain.len / chunker->block_size >= LARGE_DICTIONARY;
     size_t longest = chunker->block_size / (is_scattered ? 4 : 1);
-    unsigned resting = 0;
-    for (size_t start = 0, end; start < plain.len; start = end) {
-        end = chunk_end(longest, start, plain.len, marks, placed, mark_count);
-        size_t stored_at = out->size;
-        COL_TRY(write_chunk(chunker, content, (const uint8_t *)plain.ptr + start, end - start,
-                            &resting, out, err));
-        if (table) {
-            col_chunk chunk = {(uint32_t)(out->size - stored_at), (uint32_t)(end - start), 0};
-            chunk.checksum = chunker->checksums->of(out->data + stored_at, chunk.stored_size);
-            buf_append(table, &chunk, sizeof chunk);
+    for (size_t done = 0, size; plain.len - done > (ends ? 0 : longest); done += size) {
+        size = next_chunk_size(s, longest, plain.len - done);
+        size_t start = s->out->size;
+        COL_TRY(write_chunk(chunker, s, (const uint8_t *)plain.ptr + done, size, err));
+        col_chunk chunk = {(uint32_t)(s->out->size - start), (uint32_t)size, 0};
+        if (s->table) {
+            chunk.checksum = chunker->checksums->of(s->out->data + start, chunk.stored_size);
+            buf_append(s->table, &chunk, sizeof chunk);
         }
-        for (; placed < mark_count && (marks[placed].offset < end || end == plain.len); placed++) {
-            col_mark *mark = &marks[placed];
-            /* Java and Trino fail on a position at the very end, which trailing groups without
-             * values would get. Nothing is read from there, so any place close by will do. */
-            if (mark->offset == plain.len) mark->offset = compressed ? start : end - 1;
-            if (!compressed) continue;
-            mark->within = (uint32_t)(mark->offset - start);
-            mark->offset = stored_at - stream_start;
-        }
+        place_marks(s, size, done + size == plain.len, chunker->compressor.codec != CODEC_NONE);
+        s->plain_size += size;
+        s->stored_size += chunk.stored_size;
     }
-    return table ? buf_status(table, err) : COL_OK;
+    return s->table ? buf_status(s->table, err) : COL_OK;
 }

@@ -17,7 +17,7 @@ typedef struct {          /* As the table is stored. */
 } col_chunk;
 
 /* Where a row group starts in a stream: at first an offset in the plain bytes. With a codec,
- * chunker_write makes that the stored offset of a chunk, and a place within it. */
+ * chunker_feed makes that the stored offset of a chunk, and a place within it. */
 typedef struct {
     uint64_t offset;
     uint32_t within;
@@ -32,8 +32,25 @@ typedef struct {
 
 typedef enum { CONTENT_NUMBERS, CONTENT_STRINGS, CONTENT_DICTIONARY } col_content;
 
-/* Appends the stream to `out`, and its col_chunk records to `table` unless that is NULL. Chunks end
- * at marks where that wastes little, so that reading a row group decompresses nothing else. */
-COL_NODISCARD col_status chunker_write(col_chunker *chunker, col_content content, col_str plain,
-                                       col_mark *marks, size_t mark_count, col_buf *out,
-                                       col_buf *table, col_error *err);
+typedef struct { /* One stream on its way into chunks. The counts start at zero. */
+    col_content content;
+    col_mark *marks;
+    size_t mark_count;
+    col_buf *out;
+    col_buf *table;                   /* For its col_chunk records. May be NULL. */
+    uint64_t plain_size, stored_size; /* Of the chunks so far, */
+    size_t marks_placed;              /* and the marks that lie in them. */
+    unsigned resting;
+} col_chunking;
+
+/* Appends the chunks of `plain`, which is the stream from plain_size on. Unless the stream ends
+ * there, up to a block is left over, so that the chunks do not depend on how it was handed in.
+ * Chunks end at marks where that wastes little: a row group then decompresses nothing else. */
+COL_NODISCARD col_status chunker_feed(col_chunker *chunker, col_chunking *stream, col_str plain,
+                                      bool ends, col_error *err);
+
+/* A whole message, with no marks or table. */
+static inline COL_NODISCARD col_status chunker_write(col_chunker *chunker, col_str plain,
+                                                     col_buf *out, col_error *err) {
+    return chunker_feed(chunker, &(col_chunking){.out = out}, plain, true, err);
+}

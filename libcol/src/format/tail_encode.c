@@ -141,8 +141,7 @@ static col_status put_footer(encoder *e, col_error *err) {
     PROTO_SET(e->footer, software_version, str_to_proto(str_from(COL_VERSION)));
     e->plain.size = 0;
     COL_TRY(proto_append(&e->footer, &e->plain, err));
-    return chunker_write(e->chunker, CONTENT_NUMBERS, buf_str(&e->plain), NULL, 0, e->out, NULL,
-                         err);
+    return chunker_write(e->chunker, buf_str(&e->plain), e->out, err);
 }
 
 static col_status put_postscript(encoder *e, size_t metadata_start, size_t footer_start,
@@ -182,8 +181,7 @@ static col_status put_tail(encoder *e, col_error *err) {
 
     size_t metadata_start = e->out->size;
     PROTO_SET(e->footer, content_length, e->tail->offset + metadata_start - e->start);
-    COL_TRY(chunker_write(e->chunker, CONTENT_NUMBERS, e->tail->stripe_stats, NULL, 0, e->out, NULL,
-                          err));
+    COL_TRY(chunker_write(e->chunker, e->tail->stripe_stats, e->out, err));
     PROTO_SET(e->addition, metadata_checksum, checksum_from(e, metadata_start));
     size_t footer_start = e->out->size;
     COL_TRY(put_footer(e, err));

@@ -53,6 +53,8 @@ void column_writer_free(col_column_writer *w) {
     for (size_t i = 0; i < COL_COUNT(streams); i++) {
         buf_free(&streams[i]->bytes);
         buf_free(&streams[i]->marks);
+        buf_free(&streams[i]->stored);
+        buf_free(&streams[i]->chunks);
         free(streams[i]->integers);
     }
     strings_free(&w->dictionary);
@@ -63,6 +65,8 @@ void column_writer_reset(col_column_writer *w) {
     col_out_stream *streams[] = {&w->present, &w->data, &w->extra};
     for (size_t i = 0; i < COL_COUNT(streams); i++)
         streams[i]->bytes.size = streams[i]->marks.size = streams[i]->bit_count = 0;
+    w->data.chunking = (col_chunking){0};
+    w->data.stored.size = w->data.chunks.size = 0;
     w->has_nulls = false;
     if (w->type->form == FORM_STR) strings_reset(w);
     column_index_reset(&w->index);
@@ -246,7 +250,8 @@ col_status column_add(col_stripe_context *context, col_column_writer *w, const c
 /* ---- Row groups ---- */
 
 void out_stream_mark(col_out_stream *stream) {
-    col_mark mark = {stream->coding == CODING_BITS ? stream->bit_count : stream->bytes.size, 0, 0};
+    uint64_t size = stream->chunking.plain_size + stream->bytes.size;
+    col_mark mark = {stream->coding == CODING_BITS ? stream->bit_count : size, 0, 0};
     if (stream->coding != CODING_NONE) buf_append(&stream->marks, &mark, sizeof mark);
 }
 

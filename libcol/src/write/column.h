@@ -1,5 +1,5 @@
 /* One column of a stripe in the making. Values are encoded as they arrive, while they are still in
- * the cache; compression waits for the end of the stripe. */
+ * the cache. Direct strings are compressed then too; the rest waits for the end of the stripe. */
 #pragma once
 
 #include "encoding/dictionary.h"
@@ -24,6 +24,9 @@ typedef struct {
     col_buf marks; /* A col_mark for each row group. */
     uint64_t bit_count;
     col_int_encoder *integers;
+    /* The start of the stream, if that is in chunks already and no longer in `bytes`. */
+    col_chunking chunking;
+    col_buf stored, chunks;
 } col_out_stream;
 
 typedef struct { /* While `active`, values become codes, and the streams wait for the verdict. */
@@ -76,6 +79,9 @@ COL_NODISCARD col_status column_seal(col_stripe_context *context, col_column_wri
 
 void out_stream_mark(col_out_stream *stream);
 void out_stream_flush(col_out_stream *stream);
+/* Compresses the direct strings that have piled up, so that a stripe's are never all held. */
+COL_NODISCARD col_status column_drain(col_stripe_context *context, col_column_writer *writer,
+                                      col_error *err);
 
 COL_NODISCARD col_status strings_add(col_stripe_context *context, col_column_writer *writer,
                                      const col_str *strings, size_t count, col_error *err);

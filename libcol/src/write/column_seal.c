@@ -3,24 +3,42 @@
 #include "encoding/byte_runs.h"
 #include "write/column.h"
 
-enum { MOST_POSITIONS = 4 + 3 + 3 };
+enum { MOST_POSITIONS = 4 + 3 + 3, DRAIN_BLOCKS = 3 };
 
-static col_content content_of(const col_column_writer *w, col_stream_kind kind) {
-    if (kind == STREAM_DICTIONARY_DATA) return CONTENT_DICTIONARY;
-    bool is_direct = w->type->form == FORM_STR && !w->dictionary.active;
-    return kind == STREAM_DATA && is_direct ? CONTENT_STRINGS : CONTENT_NUMBERS;
+/* Readies a stream's chunking for what the stream holds now. */
+static col_status aim(const col_column_writer *w, col_out_stream *stream, col_error *err) {
+    COL_TRY(buf_status(&stream->bytes, err));
+    COL_TRY(buf_status(&stream->marks, err));
+    bool is_direct = w->type->form == FORM_STR && stream->coding == CODING_RAW;
+    stream->chunking.content = is_direct ? CONTENT_STRINGS : CONTENT_NUMBERS;
+    stream->chunking.marks = BUF_ITEMS(&stream->marks, col_mark);
+    stream->chunking.mark_count = BUF_COUNT(&stream->marks, col_mark);
+    return COL_OK;
 }
 
+col_status column_drain(col_stripe_context *context, col_column_writer *w, col_error *err) {
+    col_out_stream *stream = &w->data;
+    col_chunking *chunking = &stream->chunking;
+    if (stream->bytes.size < (size_t)DRAIN_BLOCKS * context->chunker.block_size) return COL_OK;
+    COL_TRY(aim(w, stream, err));
+    chunking->out = &stream->stored;
+    chunking->table = &stream->chunks;
+    uint64_t before = chunking->plain_size;
+    COL_TRY(chunker_feed(&context->chunker, chunking, buf_str(&stream->bytes), false, err));
+    size_t taken = chunking->plain_size - before;
+    memmove(stream->bytes.data, stream->bytes.data + taken, stream->bytes.size -= taken);
+    return COL_OK;
+}
+
+/* Ends a stream with `plain`, and lists it in the area. */
 static col_status put_stream(col_stripe_context *context, col_stripe_area *area,
                              const col_column_writer *w, col_stream_kind kind, const col_buf *plain,
-                             col_buf *marks, col_error *err) {
-    size_t start = area->bytes.size;
+                             col_chunking chunking, col_error *err) {
     COL_TRY(buf_status(plain, err));
-    COL_TRY(chunker_write(&context->chunker, content_of(w, kind), buf_str(plain),
-                          marks ? BUF_ITEMS(marks, col_mark) : NULL,
-                          marks ? BUF_COUNT(marks, col_mark) : 0, &area->bytes, &area->chunks,
-                          err));
-    col_stream_entry entry = {kind, w->type->id, area->bytes.size - start};
+    chunking.out = &area->bytes;
+    chunking.table = &area->chunks;
+    COL_TRY(chunker_feed(&context->chunker, &chunking, buf_str(plain), true, err));
+    col_stream_entry entry = {kind, w->type->id, chunking.stored_size};
     buf_append(&area->streams, &entry, sizeof entry);
     return buf_status(&area->streams, err);
 }
@@ -28,10 +46,9 @@ static col_status put_stream(col_stripe_context *context, col_stripe_area *area,
 static col_status put_data(col_stripe_context *context, const col_column_writer *w,
                            col_out_stream *stream, col_error *err) {
     if (stream->coding == CODING_NONE) return COL_OK;
-    COL_TRY(buf_status(&stream->bytes, err));
-    COL_TRY(buf_status(&stream->marks, err));
-    col_mark *marks = BUF_ITEMS(&stream->marks, col_mark);
-    size_t mark_count = BUF_COUNT(&stream->marks, col_mark);
+    COL_TRY(aim(w, stream, err));
+    col_mark *marks = stream->chunking.marks;
+    size_t mark_count = stream->chunking.mark_count;
     col_buf *plain = &context->plain;
     plain->size = 0;
     if (stream->coding == CODING_BITS)
@@ -41,7 +58,10 @@ static col_status put_data(col_stripe_context *context, const col_column_writer 
         bytes_encode(stream->bytes.data, stream->bytes.size, marks, mark_count, plain);
     else
         plain = &stream->bytes;
-    return put_stream(context, &context->data, w, stream->kind, plain, &stream->marks, err);
+    buf_append(&context->data.bytes, stream->stored.data, stream->stored.size);
+    buf_append(&context->data.chunks, stream->chunks.data, stream->chunks.size);
+    COL_TRY(buf_status(&context->data.bytes, err));
+    return put_stream(context, &context->data, w, stream->kind, plain, stream->chunking, err);
 }
 
 static uint64_t *put_position(const col_out_stream *stream, size_t group, bool compressed,
@@ -73,7 +93,8 @@ static col_status put_row_index(col_stripe_context *context, const col_column_wr
     }
     context->plain.size = 0;
     COL_TRY(row_index_encode(entries, count, &context->scratch, &context->plain, err));
-    return put_stream(context, &context->index, w, STREAM_ROW_INDEX, &context->plain, NULL, err);
+    return put_stream(context, &context->index, w, STREAM_ROW_INDEX, &context->plain,
+                      (col_chunking){0}, err);
 }
 
 static col_status put_blooms(col_stripe_context *context, const col_column_writer *w,
@@ -82,7 +103,8 @@ static col_status put_blooms(col_stripe_context *context, const col_column_write
     context->plain.size = 0;
     COL_TRY(blooms_encode(BUF_ITEMS(blooms, col_bloom), BUF_COUNT(blooms, col_bloom),
                           &context->scratch, &context->plain, err));
-    return put_stream(context, &context->index, w, STREAM_BLOOM, &context->plain, NULL, err);
+    return put_stream(context, &context->index, w, STREAM_BLOOM, &context->plain, (col_chunking){0},
+                      err);
 }
 
 col_status column_seal(col_stripe_context *context, col_column_writer *w,
@@ -100,7 +122,8 @@ col_status column_seal(col_stripe_context *context, col_column_writer *w,
         encoding->encoding = ENCODING_DICTIONARY_V2;
         encoding->dictionary_size = dictionary->entries.count;
         COL_TRY(put_stream(context, &context->data, w, STREAM_DICTIONARY_DATA,
-                           &dictionary->entries.bytes, NULL, err));
+                           &dictionary->entries.bytes,
+                           (col_chunking){.content = CONTENT_DICTIONARY}, err));
     }
     if (context->layout->stride) COL_TRY(put_row_index(context, w, err));
     return w->index.fpp > 0 ? put_blooms(context, w, err) : COL_OK;

@@ -207,6 +207,7 @@ col_status strings_add(col_stripe_context *context, col_column_writer *w, const 
         if (w->dictionary.active && coded < FIRST_LOOK) n = COL_MIN(n, FIRST_LOOK - coded);
         COL_TRY(w->type->kind == KIND_CHAR ? add_chars(context, w, strings, n, err)
                                            : add_round(w, strings, n, err));
+        if (!w->dictionary.active) COL_TRY(column_drain(context, w, err));
     }
     return COL_OK;
 }

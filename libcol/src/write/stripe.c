@@ -123,8 +123,7 @@ static col_status put_footer(col_stripe_builder *builder, const col_stripe_colum
     context->plain.size = 0;
     COL_TRY(stripe_footer_encode(&context->index, &context->data, encodings, column_count(builder),
                                  &context->scratch, &context->plain, err));
-    COL_TRY(chunker_write(&context->chunker, CONTENT_NUMBERS, buf_str(&context->plain), NULL, 0,
-                          out, NULL, err));
+    COL_TRY(chunker_write(&context->chunker, buf_str(&context->plain), out, err));
     builder->footer_checksum = context->chunker.checksums->of(out->data + builder->data_size,
                                                               out->size - builder->data_size);
     return COL_OK;
