@@ -49,13 +49,21 @@ static void check_schema(void **state) {
     arena_free(&arena);
 }
 
-static void refuses_endless_nesting(void **state) {
+static void refuses_types_past_the_limits(void **state) {
     (void)state;
     col_arena arena = {0};
     col_buf text = {0};
     for (int i = 0; i < 100000; i++) buf_puts(&text, "array<");
     col_type *type;
     assert_fails(type_parse(&arena, buf_cstr(&text), &type, &err), COL_ELIMIT, "nest");
+    for (int types = 128; types <= 129; types++) {
+        text.size = 0;
+        buf_puts(&text, "uniontype<int");
+        for (int i = 1; i < types; i++) buf_puts(&text, ",int");
+        buf_push(&text, '>');
+        assert_int_equal(type_parse(&arena, buf_cstr(&text), &type, NULL),
+                         types == 128 ? COL_OK : COL_ELIMIT);
+    }
     buf_free(&text);
     arena_free(&arena);
 }
@@ -137,7 +145,7 @@ static void utf8_is_strict(void **state) {
 
 int main(void) {
     struct CMUnitTest tests[2 + COL_COUNT(schema_cases) + COL_COUNT(value_cases)] = {
-        cmocka_unit_test(refuses_endless_nesting), cmocka_unit_test(utf8_is_strict)};
+        cmocka_unit_test(refuses_types_past_the_limits), cmocka_unit_test(utf8_is_strict)};
     size_t count = 2;
     ADD_CASES(tests, &count, schema_cases, check_schema);
     ADD_CASES(tests, &count, value_cases, check_value);

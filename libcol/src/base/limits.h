@@ -6,6 +6,7 @@
 enum {
     LIMIT_COLUMNS = 100000, /* Type nodes in a schema. */
     LIMIT_TYPE_DEPTH = 64,
+    LIMIT_UNION_TYPES = 128,        /* As in Arrow. */
     LIMIT_CELL_BYTES = 1 << 30,     /* One string or binary value. */
     LIMIT_METADATA_BYTES = 1 << 30, /* A footer or an index, decompressed. */
     LIMIT_THREADS = 256,

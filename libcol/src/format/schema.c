@@ -3,7 +3,7 @@
 #include "format/internal.h"
 
 enum { KIND_GEOMETRY = 19, KIND_GEOGRAPHY = 20 };
-enum { DEFAULT_TEXT_LENGTH = 256, OLD_DECIMAL_SCALE = 10, MOST_UNION_TAGS = 128 };
+enum { DEFAULT_TEXT_LENGTH = 256, OLD_DECIMAL_SCALE = 10 };
 
 static col_status node_from_proto(const Pb__Type *proto, col_type *out, col_error *err) {
     uint32_t kind = proto->kind;
@@ -33,7 +33,7 @@ static bool has_right_children(const col_type *type, const Pb__Type *proto) {
     case KIND_LIST: return proto->n_subtypes == 1;
     case KIND_MAP: return proto->n_subtypes == 2;
     case KIND_STRUCT: return proto->n_subtypes == proto->n_field_names;
-    case KIND_UNION: return proto->n_subtypes >= 1 && proto->n_subtypes <= MOST_UNION_TAGS;
+    case KIND_UNION: return proto->n_subtypes >= 1;
     default: return proto->n_subtypes == 0;
     }
 }

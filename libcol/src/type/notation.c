@@ -33,8 +33,6 @@ static const struct {
     {"union", KIND_UNION},
 };
 
-enum { UNION_VARIANTS_MAX = 256 };
-
 typedef struct {
     col_arena *arena;
     col_str rest;
@@ -209,8 +207,6 @@ static col_status read_nested(col_notation *n, unsigned depth, col_type *out) {
         return col_fail(n->err, COL_EINVAL, "an array takes one type, as in array<int>");
     if (out->kind == KIND_MAP && out->child_count != 2)
         return col_fail(n->err, COL_EINVAL, "a map takes two types, as in map<string,int>");
-    if (out->kind == KIND_UNION && out->child_count > UNION_VARIANTS_MAX)
-        return col_fail(n->err, COL_ELIMIT, "a union takes at most %d types", UNION_VARIANTS_MAX);
     return COL_OK;
 }
 

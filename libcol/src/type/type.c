@@ -42,6 +42,8 @@ static col_status link_node(col_type *node, uint32_t id, unsigned depth, col_err
         return col_fail(err, COL_ELIMIT, "types are nested more than %d deep", LIMIT_TYPE_DEPTH);
     if (id > LIMIT_COLUMNS)
         return col_fail(err, COL_ELIMIT, "there are more than %d columns", LIMIT_COLUMNS);
+    if (node->kind == KIND_UNION && node->child_count > LIMIT_UNION_TYPES)
+        return col_fail(err, COL_ELIMIT, "a union has more than %d types", LIMIT_UNION_TYPES);
     node->id = id;
     node->node_count = 1;
     for (uint32_t i = 0; i < node->child_count; i++) {
