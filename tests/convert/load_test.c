@@ -311,6 +311,19 @@ static void a_file_is_shared_between_cores_unless_the_stripe_size_is_given(void 
     buf_free(&text);
 }
 
+static void partitions_that_share_a_folder_keep_their_order(void **state) {
+    (void)state;
+    col_buf text = {0};
+    buf_puts(&text, "id,k\n");
+    for (int row = 0; row < 5000; row++) buf_printf(&text, "%d,\"\"\n", row);
+    buf_puts(&text, "5000,\\N\n"); /* Its stripe is sealed long before the first. */
+    const char *output = fresh_path("out");
+    assert_ok(load_file(text_file(buf_cstr(&text)), output,
+                        (col_write_options){.partition_by = "k", .threads = 4}, &err));
+    assert_string_equal(rows_of(output), buf_cstr(&text));
+    buf_free(&text);
+}
+
 static void small_inputs_share_a_stripe(void **state) {
     (void)state;
     const char *inputs[] = {text_file("a,b\n1,x\n"), text_file("b,a\ny,2\n"),
@@ -461,8 +474,9 @@ static void losing_the_race_to_create_takes_the_winners_schema(void **state) {
 }
 
 int main(void) {
-    struct CMUnitTest tests[8 + COL_COUNT(cases) + COL_COUNT(paths)] = {
+    struct CMUnitTest tests[9 + COL_COUNT(cases) + COL_COUNT(paths)] = {
         cmocka_unit_test(a_file_is_shared_between_cores_unless_the_stripe_size_is_given),
+        cmocka_unit_test(partitions_that_share_a_folder_keep_their_order),
         cmocka_unit_test(small_inputs_share_a_stripe),
         cmocka_unit_test(a_partition_rolls_over_at_the_file_size),
         cmocka_unit_test(a_wrong_guess_restarts_the_load),
@@ -471,7 +485,7 @@ int main(void) {
         cmocka_unit_test(nested_columns_are_fitted_too),
         cmocka_unit_test(losing_the_race_to_create_takes_the_winners_schema),
     };
-    size_t count = 8;
+    size_t count = 9;
     ADD_CASES(tests, &count, cases, check_load);
     ADD_CASES(tests, &count, paths, check_same_bytes);
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -140,12 +140,22 @@ static col_status consume_rows(void *context, size_t split, const col_batch *bat
     return stripe_builder_add(lane->builder, &stored, err);
 }
 
-/* A partition of one stripe needs no place in the order: threads write those side by side. */
+/* A partition of one stripe needs no place in the order: threads write those side by side. But null
+ * and empty text share a folder, whose files are read in the order of their creation. */
+static bool needs_order(const partition_lane *lane) {
+    const col_partition_value *values = lane->partition->values;
+    for (size_t i = 0; i < lane->output->partitions->target->partition_count; i++)
+        if (values[i].datum.is_null ||
+            (values[i].type.form == FORM_STR && !values[i].datum.value.str.len))
+            return true;
+    return lane->rows < lane->partition->rows;
+}
+
 static col_status seal_stripe(void *context, col_error *err) {
     partition_lane *lane = context;
     lane->rows = stripe_builder_rows(lane->builder);
     COL_TRY(stripe_builder_seal(lane->builder, err));
-    if (lane->rows < lane->partition->rows) return COL_OK;
+    if (needs_order(lane)) return COL_OK;
     output_file file = {0};
     col_status status = open_file(lane->output, lane->partition->values, &file, err);
     if (status == COL_OK) status = append_stripe(lane->output, &file, lane->builder, err);
@@ -155,7 +165,7 @@ static col_status seal_stripe(void *context, col_error *err) {
 static col_status commit_partitioned(void *context, col_error *err) {
     partition_lane *lane = context;
     report_rows(lane->output, lane->rows);
-    if (lane->rows == lane->partition->rows) return COL_OK;
+    if (!needs_order(lane)) return COL_OK;
     return commit_stripe(lane->output, lane->partition->values, lane->builder, err);
 }
 
